@@ -1,0 +1,25 @@
+"""Score, compare, gate and diagnose static word vectors."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from wvbench.errors import WvbenchError, WvbenchWarning
+
+if TYPE_CHECKING:
+    from wvbench.formats import load
+    from wvbench.vectors import Vectors
+
+__all__ = ["Vectors", "WvbenchError", "WvbenchWarning", "load"]
+
+# Imported on first use, so that `wvbench --help` does not wait for NumPy.
+_MODULES = {"Vectors": "vectors", "load": "formats"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'wvbench' has no attribute {name!r}")
+    return getattr(import_module(f"wvbench.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,65 @@
+"""The `wvbench` command. Each module in `commands` is one subcommand, whose function is `run`."""
+
+import pkgutil
+import sys
+import traceback
+import warnings
+from importlib import import_module
+from typing import Annotated, Any
+
+import typer
+
+from wvbench.cli import commands
+from wvbench.cli.flags import expand_flags
+from wvbench.errors import WvbenchError, WvbenchWarning
+from wvbench.render.text import printable
+
+BAD_INPUT, INTERNAL_ERROR = 2, 3
+
+
+def build_app() -> typer.Typer:
+    app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+    app.callback()(_root)
+    for module in pkgutil.iter_modules(commands.__path__):
+        run = import_module(f"{commands.__name__}.{module.name}").run
+        app.command(module.name)(expand_flags(run))
+    return app
+
+
+def main(arguments: list[str] | None = None) -> None:
+    with warnings.catch_warnings():
+        warnings.simplefilter("default", WvbenchWarning)
+        warnings.showwarning = _show_warning
+        try:
+            build_app()(arguments, prog_name="wvbench")
+        except WvbenchError as error:
+            report_error(error)
+            sys.exit(BAD_INPUT)
+        except Exception:  # Python's own status for a crash is 1, which would read as a failed gate
+            traceback.print_exc()
+            print("internal error: this is a fault in wvbench, not in your input", file=sys.stderr)
+            sys.exit(INTERNAL_ERROR)
+
+
+def report_error(error: object) -> None:
+    print(f"error: {printable(str(error))}", file=sys.stderr)
+
+
+def _show_warning(message: Warning | str, *details: Any, **more: Any) -> None:
+    print(f"warning: {printable(str(message))}", file=sys.stderr)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"wvbench {version('wvbench')}")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Score, compare, gate and diagnose static word vectors. Start with `wvbench demo`."""

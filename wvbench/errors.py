@@ -1,0 +1,37 @@
+"""Errors and warnings that a user can act on."""
+
+import difflib
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+
+class WvbenchError(Exception):
+    """The base of every error that the user can mend."""
+
+
+class WvbenchWarning(UserWarning):
+    """Something that the user should know, though the work went on."""
+
+
+def warn(message: str) -> None:
+    warnings.warn(message, WvbenchWarning, stacklevel=3)
+
+
+def unknown(kind: str, name: str, known: Iterable[str]) -> WvbenchError:
+    """The error for a misspelt name, with the closest right one or else all of them."""
+    choices = list(known)
+    close = difflib.get_close_matches(name.lower(), choices, n=1)
+    hint = f"did you mean {close[0]!r}?" if close else f"choose from {', '.join(choices)}"
+    return WvbenchError(f"unknown {kind} {name!r}: {hint}")
+
+
+@contextmanager
+def needs_extra(extra: str, purpose: str) -> Iterator[None]:
+    """Wrap the imports of an optional library, so that a missing one names its install command."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise WvbenchError(
+            f'{purpose} needs {error.name}: run pip install ".[{extra}]" in the wvbench checkout'
+        ) from error

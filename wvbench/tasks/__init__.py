@@ -1,0 +1,1 @@
+"""The tasks that score vectors on a suite."""

@@ -1,0 +1,25 @@
+"""How many threads this process may use, and a way to spread NumPy work over them."""
+
+import os
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+from threadpoolctl import threadpool_limits
+
+Job = TypeVar("Job")
+Outcome = TypeVar("Outcome")
+
+
+def thread_count() -> int:
+    """The usable cores, or OMP_NUM_THREADS where it is set, as it is in parallel workers."""
+    limit = os.environ.get("OMP_NUM_THREADS", "")
+    if limit.isdecimal() and int(limit) > 0:
+        return int(limit)
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def map_in_threads(work: Callable[[Job], Outcome], jobs: Iterable[Job]) -> list[Outcome]:
+    """Run the jobs on every core. BLAS gets one thread each, so element-wise steps run in parallel too."""
+    with threadpool_limits(1, user_api="blas"), ThreadPoolExecutor(thread_count()) as pool:
+        return list(pool.map(work, jobs))
