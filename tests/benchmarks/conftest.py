@@ -1,0 +1,76 @@
+"""Each benchmark times one job of ours and the same job in a peer, and the run ends with their ratios."""
+
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+ROWS = []
+
+# A child's peak memory starts at its parent's, so a small launcher stands between the job and pytest.
+LAUNCHER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True, stdout=sys.stderr)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
+
+
+@dataclass
+class Cost:
+    seconds: float
+    megabytes: float | None = None
+
+    def __str__(self):
+        return f"{self.seconds:.2f} s" + (f", {self.megabytes:,.0f} MB" if self.megabytes else "")
+
+
+def measure(job):
+    """The cost of a function, or of a command line as a whole process. A function may return its own Cost."""
+    if callable(job):
+        start = time.perf_counter()
+        outcome = job()
+        return outcome if isinstance(outcome, Cost) else Cost(time.perf_counter() - start)
+    run = subprocess.run([sys.executable, "-c", LAUNCHER, *map(str, job)], capture_output=True, text=True)
+    assert run.returncode == 0, run.stderr
+    seconds, peak = map(float, run.stdout.split())
+    return Cost(seconds, peak / (1e6 if sys.platform == "darwin" else 1e6 / 1024))
+
+
+@pytest.fixture(scope="session")
+def cost():
+    return Cost
+
+
+@pytest.fixture(scope="session")
+def bench_data(request):
+    """The folder of real inputs, or None when the benchmarks should make synthetic ones."""
+    folder = request.config.getoption("--bench-data")
+    return Path(folder) if folder else None
+
+
+@pytest.fixture
+def race(benchmark):
+    """race(title, ours, {"peer": theirs}) times jobs as `measure` takes them, and returns their costs."""
+
+    def run(title, ours, peers=None, rounds=3, note=lambda: ""):
+        costs = []
+        benchmark.pedantic(lambda: costs.append(measure(ours)), rounds=rounds)
+        median = sorted(costs, key=lambda cost: cost.seconds)[rounds // 2]
+        theirs = {name: measure(job) for name, job in (peers or {}).items()}
+        ratios = {name: cost.seconds / median.seconds for name, cost in theirs.items()}
+        benchmark.extra_info.update(ratios=ratios, megabytes=median.megabytes)
+        against = "; ".join(f"{name} {theirs[name]}: {ratio:.1f}x" for name, ratio in ratios.items())
+        ROWS.append(f"| {title} | {median} | {against} | {note()} |")
+        return median, theirs
+
+    return run
+
+
+def pytest_terminal_summary(terminalreporter):
+    terminalreporter.section("wvbench against its peers")
+    for row in ROWS:
+        terminalreporter.write_line(row)
