@@ -1,0 +1,212 @@
+"""Text of one row a line: a word, then numbers. Blocks of lines are parsed on every core.
+
+A line's last `dim` fields are its vector and what precedes them is its word. So padded columns, tabs,
+CRLF and words with spaces all take the one vectorised path.
+"""
+
+import re
+from collections import Counter, deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from statistics import median_low
+from typing import TypeVar
+
+import numpy as np
+
+from wvbench.errors import WvbenchError
+from wvbench.formats.limits import MAX_LINE_BYTES, check_shape
+from wvbench.formats.rows import Rows
+from wvbench.formats.source import Source
+from wvbench.progress import progress
+from wvbench.threads import thread_count
+from wvbench.vectors import Matrix
+
+BOM = b"\xef\xbb\xbf"
+BLOCK_BYTES = 1 << 20
+NUMBER = re.compile(rb"[-+]?(?:(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?|nan|inf(?:inity)?)", re.IGNORECASE)
+Parsed = TypeVar("Parsed")
+
+
+class BadLine(WvbenchError):
+    """A fault in one line. Blocks count lines from 0, and their reader adds the lines before them."""
+
+    def __init__(self, line: int, fault: str) -> None:
+        self.line, self.fault, self.is_cut = line, fault, False
+
+    def __str__(self) -> str:
+        return f"line {self.line} {self.fault}" + ("; the file is truncated there" if self.is_cut else "")
+
+
+@dataclass
+class Table:
+    words: list[str]
+    matrix: Matrix
+    lines: int
+
+
+def sample(head: bytes, count: int = 50) -> list[bytes]:
+    """The first lines that are not blank."""
+    lines = head.removeprefix(BOM).split(_line_end(head), count)[:count]
+    return [line for line in lines if line.strip()]
+
+
+def trailing_numbers(line: bytes) -> int:
+    fields = line.split()[::-1]
+    return next((at for at, field in enumerate(fields) if not NUMBER.fullmatch(field)), len(fields))
+
+
+def read_table(source: Source, start: int = 0, dim: int | None = None, *, labelled: bool = True) -> Table:
+    """Parse from byte `start` on. Without `dim`, the commonest count of values in the first lines is taken."""
+    line_end = _line_end(source.head)
+    lines, words = source.head.count(line_end, 0, start), []
+    try:
+        first = next(_blocks(source, start), b"")
+        width = dim or _infer_dim(first, labelled)
+        per_byte = first.count(b"\n") / max(len(first), 2 * width)
+        rows = Rows(width, int(1.25 * min(per_byte, 0.5 / width) * (source.size or 0)))
+        with progress(f"Reading {source.name}", source.size) as advance:
+            for table in in_order(lambda block: _parse(block, width, labelled), _blocks(source, start)):
+                rows.add(table.matrix)
+                words += table.words
+                lines += table.lines
+                advance(BLOCK_BYTES)
+    except BadLine as error:
+        error.line += lines + 1
+        raise
+    return Table(words, rows.matrix, lines)
+
+
+def in_order(work: Callable[[bytes], Parsed], blocks: Iterable[bytes]) -> Iterator[Parsed]:
+    """Like `map` on every core, but only a few blocks are in memory at a time."""
+    threads = min(thread_count(), 8)
+    with ThreadPoolExecutor(threads) as pool:
+        pending: deque[Future[Parsed]] = deque()
+        for block in blocks:
+            pending.append(pool.submit(work, block))
+            if len(pending) > 2 * threads:
+                yield pending.popleft().result()
+        yield from (future.result() for future in pending)
+
+
+def _line_end(head: bytes) -> bytes:
+    return b"\r" if b"\n" not in head and b"\r" in head else b"\n"
+
+
+def _blocks(source: Source, start: int) -> Iterator[bytes]:
+    """Whole lines, about a block at a time. An overlong line is the last thing read."""
+    line_end = _line_end(source.head)
+    with source.open() as stream:
+        stream.read(start or len(BOM) * source.head.startswith(BOM))
+        rest = b""
+        while len(rest) <= MAX_LINE_BYTES and (chunk := stream.read(BLOCK_BYTES)):
+            chunk = chunk if line_end == b"\n" else chunk.replace(line_end, b"\n")
+            if end := chunk.rfind(b"\n") + 1:
+                yield rest + memoryview(chunk)[:end]
+                rest = b""
+            rest += chunk[end:]
+        if rest:
+            yield rest
+
+
+def _infer_dim(block: bytes, labelled: bool) -> int:
+    _refuse_endless(block)
+    # A first field is the word even if it is a number, unless the line starts with the empty word.
+    counts = Counter(trailing_numbers(b"word" * labelled + line) for line in sample(block))
+    dim = max(counts, key=lambda count: counts[count] * bool(count), default=0)
+    if not dim:
+        raise BadLine(0, "has no numbers")
+    check_shape(0, dim)
+    return dim
+
+
+def _refuse_endless(block: bytes) -> None:
+    if len(block) > MAX_LINE_BYTES and not block.endswith(b"\n"):
+        raise BadLine(0, f"is longer than the limit of {MAX_LINE_BYTES >> 20} MiB")
+
+
+def _parse(block: bytes, dim: int, labelled: bool) -> Table:
+    if block.endswith(b"\n"):
+        return _parse_lines(block, dim, labelled)
+    _refuse_endless(block)
+    try:
+        return _parse_lines(block + b"\n", dim, labelled)
+    except BadLine as error:
+        error.is_cut = trailing_numbers(block.rstrip(b"-+eE")) < dim
+        raise
+
+
+def _parse_lines(block: bytes, dim: int, labelled: bool) -> Table:
+    data = np.frombuffer(block, np.uint8)
+    filled = np.zeros(len(data) + 1, bool)
+    np.greater(data, ord(" "), out=filled[1:])
+    edges = np.flatnonzero(filled[1:] != filled[:-1]).astype(np.int32)  # each field's start, then its end
+    line_ends = np.flatnonzero(data == ord("\n")).astype(np.int32)
+    line_starts = np.concatenate([[0], line_ends[:-1] + 1])
+    stops = np.searchsorted(edges, line_ends, side="right")
+    counts = np.diff(stops, prepend=0) // 2
+    used = np.flatnonzero(counts)
+
+    def fault(row: int, message: str = "") -> BadLine:
+        line = block[line_starts[used[row]] : line_ends[used[row]]]
+        return BadLine(int(used[row]), message or _describe(line, dim, labelled))
+
+    if not len(used):
+        return Table([], np.empty((0, dim), np.float32), len(line_ends))
+    wrong = counts[used] < dim if labelled else counts[used] != dim
+    if wrong.any():
+        raise fault(int(wrong.argmax()))
+    firsts = stops[used] - 2 * dim
+    words = []
+    if labelled:
+        labels = [block[a:b] for a, b in zip(line_starts[used].tolist(), edges[firsts].tolist(), strict=True)]
+        for row in np.flatnonzero(counts[used] != dim + 1).tolist():
+            if not labels[row] or _ends_in_a_value(labels[row], block[edges[firsts[row]] :][:200]):
+                raise fault(row)
+        text = b"\n".join([label.rstrip(b" ").rstrip(b"\t") for label in labels])
+        words = text.decode(errors="replace").split("\n")
+    try:
+        matrix = _numbers(block, edges, firsts, dim)
+    except ValueError:
+        spans = zip(line_starts[used], line_ends[used], strict=True)
+        raise fault(int(np.argmin([trailing_numbers(block[a:b]) >= dim for a, b in spans]))) from None
+    if not np.isfinite(matrix).all():
+        row = int(np.isfinite(matrix).all(axis=1).argmin())
+        word = f" in the vector of {words[row]!r}" if labelled else ""
+        raise fault(row, f"has non-finite values (NaN or infinity){word}")
+    return Table(words, matrix, len(line_ends))
+
+
+def _numbers(block: bytes, edges: np.ndarray, firsts: np.ndarray, dim: int) -> Matrix:
+    """Arrow converts the block in place, seen as strings in which every gap and word is a null."""
+    import pyarrow as pa
+
+    is_value = np.zeros(len(edges), bool)
+    _every_other(is_value, dim, writeable=True)[firsts] = True
+    buffers = [pa.py_buffer(each) for each in (np.packbits(is_value, bitorder="little"), edges, block)]
+    numbers = pa.Array.from_buffers(pa.string(), len(edges) - 1, buffers).cast(pa.float32())
+    return _every_other(np.frombuffer(numbers.buffers()[1], np.float32), dim)[firsts]
+
+
+def _every_other(values: np.ndarray, dim: int, writeable: bool = False) -> np.ndarray:
+    return np.lib.stride_tricks.sliding_window_view(values, 2 * dim - 1, writeable=writeable)[:, ::2]
+
+
+def _ends_in_a_value(label: bytes, values: bytes) -> bool:
+    """Tell a row with a value too many from a word such as "gate 12" or "web 2.0", by how it is written."""
+    fields = label.split()
+    if len(fields) < 2 or not NUMBER.fullmatch(fields[-1]) or fields[-1].isalpha():
+        return False
+    if label.count(b"\t") == 1 and label.rstrip(b" ").endswith(b"\t"):
+        return False
+    usual = median_low(len(value.partition(b".")[2]) for value in values.partition(b"\n")[0].split())
+    return fields[-1].startswith((b"-", b"0.")) or len(fields[-1].partition(b".")[2]) >= min(usual, 3)
+
+
+def _describe(line: bytes, dim: int, labelled: bool) -> str:
+    fields = (b"word" * labelled + line).split()[labelled:]
+    odd = [field for field in fields[-dim:] if not NUMBER.fullmatch(field)]
+    if odd and len(fields) >= dim:
+        return f"has {odd[-1][:40].decode(errors='replace')!r} where a number is expected"
+    count = min(len(fields), trailing_numbers(line.rstrip(b"-+eE")))
+    return f"has {count:,} value{'s' * (count != 1)} where {dim:,} {'is' if dim == 1 else 'are'} expected"

@@ -1,0 +1,38 @@
+"""word2vec text and fastText's .vec: a line with the row count and dimension, then a word and values a line."""
+
+import re
+
+from wvbench.formats import lines
+from wvbench.formats.limits import truncated
+from wvbench.formats.rows import check_count, checked_header, word2vec_header
+from wvbench.formats.source import Options, Source
+from wvbench.vectors import Vectors
+
+_NOT_TEXT = re.compile(rb"[^\t\n\r -~]")
+
+
+def matches(source: Source) -> bool:
+    header = word2vec_header(source.head)
+    if header is None:
+        return False
+    _, dim, start = header
+    rows = lines.sample(source.head[start:], 20)
+    numeric = sum(lines.trailing_numbers(row.rstrip(b"-+eE")) >= max(1, min(dim, 3)) for row in rows)
+    return 2 * numeric > len(rows) or not any(_NOT_TEXT.search(row.partition(b" ")[2]) for row in rows)
+
+
+def read(source: Source, options: Options) -> Vectors:
+    declared, dim, start = checked_header(source)
+    # Small files are read on, as their last line makes a better message.
+    if source.size and source.size > lines.BLOCK_BYTES and (declared - 1) * 2 * dim > source.size:
+        raise truncated(f"line 1 declares {declared:,} rows of {dim:,} values, more than it could hold")
+    try:
+        table = lines.read_table(source, start, dim)
+    except lines.BadLine as error:
+        if not error.is_cut:
+            raise
+        raise truncated(
+            f"{declared:,} rows declared, but it ends within line {error.line}, which {error.fault}"
+        ) from None
+    check_count(source, declared, len(table.words), f"line {table.lines}")
+    return Vectors(table.words, table.matrix)
