@@ -6,13 +6,33 @@ from typing import TYPE_CHECKING, Any
 from wvbench.errors import WvbenchError, WvbenchWarning
 
 if TYPE_CHECKING:
+    from wvbench.catalog import load_suites
+    from wvbench.evaluation import evaluate
     from wvbench.formats import load
+    from wvbench.protocol import Protocol
+    from wvbench.results import Result
     from wvbench.vectors import Vectors
 
-__all__ = ["Vectors", "WvbenchError", "WvbenchWarning", "load"]
+__all__ = [
+    "Protocol",
+    "Result",
+    "Vectors",
+    "WvbenchError",
+    "WvbenchWarning",
+    "evaluate",
+    "load",
+    "load_suites",
+]
 
 # Imported on first use, so that `wvbench --help` does not wait for NumPy.
-_MODULES = {"Vectors": "vectors", "load": "formats"}
+_MODULES = {
+    "Protocol": "protocol",
+    "Result": "results",
+    "Vectors": "vectors",
+    "evaluate": "evaluation",
+    "load": "formats",
+    "load_suites": "catalog",
+}
 
 
 def __getattr__(name: str) -> Any:

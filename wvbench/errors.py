@@ -4,6 +4,10 @@ import difflib
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pydantic import ValidationError
 
 
 class WvbenchError(Exception):
@@ -24,6 +28,13 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> WvbenchError:
     close = difflib.get_close_matches(name.lower(), choices, n=1)
     hint = f"did you mean {close[0]!r}?" if close else f"choose from {', '.join(choices)}"
     return WvbenchError(f"unknown {kind} {name!r}: {hint}")
+
+
+def first_problem(error: "ValidationError") -> str:
+    """One line for what pydantic found wrong."""
+    problem = error.errors()[0]
+    place, message = ".".join(map(str, problem["loc"])), problem["msg"].removeprefix("Value error, ")
+    return f"{place}: {message}" if place else message
 
 
 @contextmanager

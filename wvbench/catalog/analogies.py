@@ -1,0 +1,142 @@
+"""Analogy questions: lists of four words, or relations whose pairs are each set against every other."""
+
+import re
+from dataclasses import dataclass, field
+from itertools import permutations
+from typing import NamedTuple
+
+from wvbench.catalog.suite import Suite, SuiteFile, option
+from wvbench.catalog.tables import Row, Table, as_number, shape_of
+from wvbench.errors import WvbenchError, unknown
+
+MAX_QUESTIONS = 2_000_000
+ROLES = ("a", "b", "c", "d", "section")
+_WORD_NAME = re.compile(
+    r"(word|term|w)[ _-]?[1-4a-d]?|[a-d][*']?|[ab]_?star|target|answers?|expected|source|first|second|third|fourth",
+    re.I,
+)
+_SECTION_NAME = re.compile("section|type|category|relation", re.I)
+
+
+class Pair(NamedTuple):
+    section: int
+    word: str
+    answers: tuple[str, ...]
+    """Any of them is right, and the first serves as an input."""
+
+
+@dataclass
+class Analogies:
+    sections: dict[str, str | None] = field(default_factory=dict)
+    """Each section's group."""
+    pairs: list[Pair] = field(default_factory=list)
+    questions: list[tuple[int, int]] = field(default_factory=list)
+    """The example pair and the asked pair."""
+
+
+def read_analogies(tables: list[Table], suite: Suite) -> Analogies:
+    for role in suite.columns:
+        if role not in ROLES:
+            raise WvbenchError(f"{suite.name}: {unknown('column role', role, ROLES)}")
+    data = Analogies()
+    numbers: dict[str, int] = {}
+    pairs: dict[Pair, int] = {}
+    for table, file in zip(tables, suite.files, strict=True):
+        for name, lines in _sections(table, file, suite).items():
+            section = numbers.setdefault(name, len(numbers))
+            data.sections[name] = file.group
+            count = len(lines) * (len(lines) - 1) if table.shape == "relation" else len(lines)
+            if len(data.questions) + count > MAX_QUESTIONS:
+                raise WvbenchError(f"{table.path}: makes more than {MAX_QUESTIONS:,} questions, the limit")
+            if table.shape == "relation":
+                related = [Pair(section, word, _alternatives(answers)) for word, answers in lines]
+                data.questions += permutations([pairs.setdefault(pair, len(pairs)) for pair in related], 2)
+                continue
+            for a, b, c, d in lines:
+                example = pairs.setdefault(Pair(section, a, (b,)), len(pairs))
+                data.questions.append((example, pairs.setdefault(Pair(section, c, (d,)), len(pairs))))
+    if not data.questions:
+        raise WvbenchError(f"{tables[0].path}: a relation needs at least two pairs to make a question")
+    data.pairs = list(pairs)
+    if any(re.match(r"gram\d", name) for name in data.sections):  # the Google set's convention
+        for name, group in data.sections.items():
+            data.sections[name] = group or ("syntactic" if name.startswith("gram") else "semantic")
+    return data
+
+
+def _alternatives(answers: str) -> tuple[str, ...]:
+    return tuple(word.strip() for word in answers.split("/") if word.strip()) or (answers,)
+
+
+def _sections(table: Table, file: SuiteFile, suite: Suite) -> dict[str, list[list[str]]]:
+    """The words of each line, by section."""
+    header, rows = _split_preamble(table, suite)
+    columns, section_column = _columns(table, header, suite)
+    width = max(len(header), table.width)
+    sections: dict[str, list[list[str]]] = {}
+    name = file.section or (table.path.stem if len(suite.files) > 1 else "all")
+    for row in rows:
+        if _opens_section(row):
+            name = " ".join(row.cells)[1:].strip()
+            continue
+        words = [row.cell(column) for column in columns]
+        if len(row.cells) > width or not all(words):
+            found = sum(map(bool, row.cells)) - (width - len(columns))
+            hint = "; put a term of several words in quotes" if len(row.cells) > width else ""
+            raise table.error(row, f"{found} words where {len(columns)} are expected{hint}")
+        sections.setdefault(name if section_column is None else row.cell(section_column), []).append(words)
+    return sections
+
+
+def _opens_section(row: Row) -> bool:
+    return row.cells[0] == ":" or (row.cells[0].startswith(":") and len(row.cells) == 1)
+
+
+def _split_preamble(table: Table, suite: Suite) -> tuple[list[str], list[Row]]:
+    rows = table.rows
+    if suite.header is not None:
+        return (rows[0].cells, rows[1:]) if suite.header else ([], rows)
+    header: list[str] = []
+    start, width = 0, table.width
+    for index, row in enumerate(rows[:10]):
+        if sum(bool(_WORD_NAME.fullmatch(cell)) for cell in row.cells) >= (2 if width == 2 else 4):
+            # In the Google layout nothing stands between a section and its questions.
+            if not any(map(_opens_section, rows[:index])):
+                header, start = row.cells, index + 1
+            break
+    else:
+        start = next(i for i, row in enumerate(rows) if _opens_section(row) or len(row.cells) == width)
+        if (
+            start
+            and abs(len(rows[start - 1].cells) - width) == 1 < width - 1
+            and not _opens_section(rows[start])
+        ):
+            cause = f"{len(rows[start - 1].cells)} words where {width} are expected"
+            raise table.error(
+                rows[start - 1], f"{cause}; if this is a title, pass {option(f'skip={rows[start - 1].line}')}"
+            )
+    for row in rows[: start - bool(header)]:
+        table.pass_over(row, "title")
+    return header, rows[start:]
+
+
+def _columns(table: Table, header: list[str], suite: Suite) -> tuple[list[int], int | None]:
+    """The columns of the words, and that of the section if there is one."""
+    roles = ROLES[: 2 if table.shape == "relation" else 4]
+    named = {role: table.column(column, header) for role, column in suite.columns.items()}
+    by_name = next((index for index, name in enumerate(header) if _SECTION_NAME.fullmatch(name)), None)
+    section = named.get("section", by_name)
+    if all(role in named for role in roles):
+        return [named[role] for role in roles], section
+    example = next(row for row in reversed(table.rows) if shape_of(row.cells) == table.shape)
+    words = [index for index, name in enumerate(header) if _WORD_NAME.fullmatch(name)]
+    if len(words) != len(roles):
+        words = [index for index in range(table.width) if index != section and example.cell(index)]
+    if len(words) > len(roles) and as_number(example.cell(words[0])) is not None:
+        words = words[1:]  # row numbers
+    if len(words) != len(roles):
+        settings = " ".join(option(f"columns.{role}=N") for role in roles)
+        raise WvbenchError(
+            f"{table.path}: it is not clear which columns hold the words; name them with {settings}"
+        )
+    return words, section

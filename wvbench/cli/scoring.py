@@ -1,0 +1,112 @@
+"""The flags of every command that scores vectors."""
+
+import dataclasses
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from wvbench import protocol as choices
+from wvbench.errors import WvbenchError
+from wvbench.protocol import Protocol
+
+if TYPE_CHECKING:
+    from wvbench.catalog import LoadedSuite
+
+
+def _in_panel(panel: str) -> Any:
+    return lambda text, *names, **more: typer.Option(
+        *names, help=text, rich_help_panel=panel, show_default=False, **more
+    )
+
+
+_suites, _protocol, _probes = map(
+    _in_panel, ["Suites", "Protocol (each flag changes one field of the preset)", "Probes"]
+)
+
+
+@dataclass(frozen=True)
+class SuiteFlags:
+    suite: Annotated[
+        list[str] | None,
+        _suites(
+            "A suite or group from `wvbench suites`, or your own file. Repeat for more.",
+            "--suite",
+            "-s",
+            metavar="NAME|FILE",
+        ),
+    ] = None
+    suite_option: Annotated[
+        list[str] | None,
+        _suites("A setting for your own suite files, such as columns.score=mean.", metavar="KEY=VALUE"),
+    ] = None
+
+    def options(self) -> dict[str, Any]:
+        options: dict[str, Any] = {}
+        for key, value in map(split_setting, self.suite_option or []):
+            outer, _, inner = key.partition(".")
+            options[outer] = {**options.get(outer, {}), inner: value} if inner else value
+        return options
+
+    def load(self) -> list["LoadedSuite"]:
+        from wvbench.catalog import load_suites
+
+        return load_suites(self.suite, **self.options())
+
+
+@dataclass(frozen=True)
+class LookupFlags:
+    """The part of the protocol that decides which vector a word gets, and which may be an answer."""
+
+    protocol: Annotated[str | None, _protocol("The preset: default or gensim.", metavar="PRESET")] = None
+    case: Annotated[choices.Case | None, _protocol("Which spelling a word gets.")] = None
+    row_limit: Annotated[int | None, _protocol("Use only the first N rows; 0 for all.", metavar="N")] = None
+    unseen: Annotated[choices.Unseen | None, _protocol("Words that a subword model has not stored.")] = None
+    strip_prefix: Annotated[str | None, _protocol("Use the keys with this prefix, as in /c/en/cat.")] = None
+    strip_tag: Annotated[str | None, _protocol("Drop a tag after this separator: _ for cat_NOUN.")] = None
+    joiner: Annotated[str | None, _protocol("What joins the words of a phrase in the keys.")] = None
+    analogy_inputs: Annotated[
+        choices.AnalogyInputs | None, _protocol("Whether an input can be the answer.")
+    ] = None
+    epsilon: Annotated[float | None, _protocol("The constant in 3CosMul's denominator.")] = None
+
+    @property
+    def given(self) -> bool:
+        return any(value is not None for value in vars(self).values())
+
+    def build(self) -> Protocol:
+        changes = {name: value for name, value in dataclasses.asdict(self).items() if value is not None}
+        if changes.get("row_limit") == 0:
+            changes["row_limit"] = None
+        return Protocol.preset(changes.pop("protocol", "default"), **changes)
+
+
+@dataclass(frozen=True)
+class ProtocolFlags(LookupFlags):
+    uncovered: Annotated[choices.Uncovered | None, _protocol("How uncovered items are scored.")] = None
+    identical_pairs: Annotated[choices.Keeping | None, _protocol("Pairs such as (tiger, tiger).")] = None
+    unanswerable: Annotated[
+        choices.Keeping | None, _protocol("Questions whose every answer is an input.")
+    ] = None
+    analogy_answer: Annotated[choices.AnalogyAnswer | None, _protocol("Whether a case variant is right.")] = (
+        None
+    )
+    resamples: Annotated[int | None, _protocol("Bootstrap resamples; 1000 in both presets.")] = None
+    seed: Annotated[int | None, _protocol("The seed of the bootstrap, probes and random vectors.")] = None
+    seeds: Annotated[int | None, _protocol("How many times each probe is trained; 5 in both presets.")] = None
+
+
+@dataclass(frozen=True)
+class ProbeFlags:
+    finetune: Annotated[
+        bool, _probes("Also report probes that train the vectors they use.", "--finetune")
+    ] = False
+    reference: Annotated[str | None, _probes("A mature model, as the upper mark.", metavar="VECTORS")] = None
+    device: Annotated[str, _probes("Where probes train: cpu, the default, or cuda.")] = "cpu"
+
+
+def split_setting(setting: str) -> tuple[str, str]:
+    key, equals, value = setting.partition("=")
+    if not equals:
+        raise WvbenchError(f"{setting!r} must have the form NAME=VALUE")
+    return key.strip(), value

@@ -1,0 +1,108 @@
+"""One model's scores on some suites, and the file that holds them."""
+
+import json
+from importlib.metadata import version
+from typing import TYPE_CHECKING, Any, Self
+
+from pydantic import Field, ValidationError, field_serializer
+
+from wvbench.errors import WvbenchError, first_problem, unknown
+from wvbench.files import StrPath, read_text, write_text
+from wvbench.protocol import Protocol
+from wvbench.results.scores import Record, SuiteResult
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+SCHEMA = 1
+
+
+class Model(Record):
+    name: str
+    rows: int
+    dim: int
+    training: dict[str, Any] | None = None
+
+
+class Result(Record):
+    schema_version: int = Field(default=SCHEMA, alias="schema")
+    wvbench: str = Field(default_factory=lambda: version("wvbench"))
+    model: Model
+    protocol: Protocol
+    suites: dict[str, SuiteResult]
+    key: str | None = None
+    """A digest of the vector files, the protocol and the suite data, by which a rerun finds this result."""
+
+    @field_serializer("protocol")
+    def _with_signature(self, protocol: Protocol) -> dict[str, Any]:
+        return {"signature": protocol.signature, **vars(protocol)}
+
+    def __getitem__(self, suite: str) -> SuiteResult:
+        if suite not in self.suites:
+            raise KeyError(str(unknown("suite", suite, self.suites)))
+        return self.suites[suite]
+
+    def __contains__(self, suite: object) -> bool:
+        return suite in self.suites
+
+    def __repr__(self) -> str:
+        from wvbench.render.terminal import as_text, result_view
+
+        return as_text(result_view(self))
+
+    __str__ = __repr__
+
+    def to_frame(self, suite: str | None = None) -> "pd.DataFrame":
+        """One row for each suite; or, given a suite's name, one for each of its items."""
+        import pandas as pd
+
+        if suite is not None:
+            items = self[suite].items
+            return pd.DataFrame(items.columns() if items else {})
+        rows = [
+            {"model": self.model.name, "suite": name, "metric": scores.metric, "score": scores.score}
+            | dict(zip(["low", "high"], scores.interval or (None, None), strict=True))
+            | scores.model_dump(include={"coverage", "covered", "total", "status", "stored_coverage"})
+            for name, scores in self.suites.items()
+        ]
+        return pd.DataFrame(rows).astype(dict.fromkeys(["score", "low", "high"], float))
+
+    def to_dict(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", by_alias=True)
+
+    def save(self, path: StrPath) -> None:
+        write_json(path, self.to_dict())
+
+    @classmethod
+    def load(cls, path: StrPath) -> Self:
+        results = cls.load_all(path)
+        if len(results) != 1:
+            raise WvbenchError(f"{path}: holds {len(results)} results where one is needed")
+        return results[0]
+
+    @classmethod
+    def load_all(cls, path: StrPath) -> list[Self]:
+        """The results in a file that holds one, or a list of them."""
+        try:
+            saved = json.loads(read_text(path))
+        except (json.JSONDecodeError, RecursionError) as error:
+            raise WvbenchError(f"{path}: not a whole JSON file ({error})") from error
+        return [cls._from_saved(each, path) for each in (saved if isinstance(saved, list) else [saved])]
+
+    @classmethod
+    def _from_saved(cls, saved: object, path: StrPath) -> Self:
+        if not isinstance(saved, dict) or not isinstance(saved.get("schema"), int) or "model" not in saved:
+            raise WvbenchError(f"{path}: not a wvbench result")
+        if saved["schema"] > SCHEMA:
+            raise WvbenchError(
+                f"{path}: has the newer result schema {saved['schema']}, and this wvbench reads up to "
+                f"{SCHEMA}; upgrade wvbench"
+            )
+        try:
+            return cls.model_validate(saved)
+        except ValidationError as error:
+            raise WvbenchError(f"{path}: a damaged result: {first_problem(error)}") from error
+
+
+def write_json(path: StrPath, value: object) -> None:
+    write_text(path, json.dumps(value, indent=1, ensure_ascii=False, allow_nan=False) + "\n")
