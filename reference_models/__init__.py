@@ -1,0 +1,33 @@
+"""word2vec in torch: CBOW, skip-gram and their subword forms.
+
+To learn the method, read `sampling`, `models`, `optimizers` and `trainer`, in that order.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from reference_models.settings import Preparation, Settings
+from wvbench.errors import needs_extra
+
+if TYPE_CHECKING:
+    from reference_models.corpus.encoding import EncodedCorpus, encode
+    from reference_models.models import CBOW, SkipGram
+    from reference_models.training import train
+
+__all__ = ["CBOW", "EncodedCorpus", "Preparation", "Settings", "SkipGram", "encode", "train"]
+
+# Imported on first use, so that the settings can be read without torch.
+_MODULES = {
+    "CBOW": "models",
+    "EncodedCorpus": "corpus.encoding",
+    "SkipGram": "models",
+    "encode": "corpus.encoding",
+    "train": "training",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'reference_models' has no attribute {name!r}")
+    with needs_extra("torch", "training"):
+        return getattr(import_module(f"reference_models.{_MODULES[name]}"), name)

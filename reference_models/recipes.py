@@ -1,0 +1,43 @@
+"""The measured defaults for whatever the user leaves open. docs/training.md has the measurements."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from reference_models.corpus.selection import Selection
+from reference_models.sampling import keep_chances
+from reference_models.settings import Settings
+
+
+class Recipe(NamedTuple):
+    lr: float
+    clip: float
+    input_gain: float = 1.0
+
+
+RECIPES = {
+    ("skipgram", "adagrad"): Recipe(lr=0.125, clip=0),
+    ("skipgram", "sgd"): Recipe(lr=0.05, clip=20),
+    ("skipgram", "adam"): Recipe(lr=0.02, clip=0),
+    ("cbow", "adagrad"): Recipe(lr=0.125, clip=0, input_gain=4),
+    ("cbow", "sgd"): Recipe(lr=0.075, clip=20, input_gain=4),
+    ("cbow", "adam"): Recipe(lr=0.02, clip=0),
+}
+LARGEST_BATCH = {"cpu": 4096, "cuda": 16384}
+SMALLEST_BATCH = 64
+STEPS_IN_EPOCH = 400
+MOST_BUCKETS = 2_000_000
+
+
+def completed(settings: Settings, text: Selection, device_type: str) -> Settings:
+    """The settings with every open choice made."""
+    recipe = RECIPES[settings.model, settings.optimizer]
+    kept = int(text.counts @ keep_chances(text.counts, settings.sample))
+    largest = LARGEST_BATCH.get(device_type, LARGEST_BATCH["cpu"])
+    return replace(
+        settings,
+        lr=settings.lr or recipe.lr,
+        clip=recipe.clip if settings.clip is None else settings.clip,
+        batch=settings.batch or min(largest, max(SMALLEST_BATCH, kept // STEPS_IN_EPOCH)),
+        buckets=settings.buckets or min(MOST_BUCKETS, 30 * len(text.words)),
+        export=settings.export or ("input" if settings.learns_tokenizer else "sum"),
+    )

@@ -1,0 +1,122 @@
+"""From an encoded corpus to batches of training examples.
+
+word2vec pairs each word with its neighbours and with random "negative" words, one pair at a time.
+Here the text is cut into short tiles instead. All the words of a tile are scored against each other and
+against one shared draw of negatives, which turns the same sums into small matrix products.
+"""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from reference_models.corpus.encoding import LINE_END
+from reference_models.corpus.selection import Selection
+from reference_models.settings import Settings
+
+NOISE_POWER = 0.75
+CHUNK_TOKENS = {"cpu": 2**21, "cuda": 2**23}
+"""How much of the corpus is in memory at a time."""
+
+
+class Tiles(NamedTuple):
+    words: Tensor
+    """[tiles, width]: runs of consecutive words."""
+    lines: Tensor
+    """[tiles, width]: a number that is equal for two words only if they are on the same line."""
+    negatives: Tensor
+    """[tiles, draws]: noise words, shared by the whole tile."""
+
+    def batches(self, size: int) -> list["Tiles"]:
+        return [Tiles(*parts) for parts in zip(*(tensor.split(size) for tensor in self), strict=True)]
+
+
+def tile_width(window: int) -> int:
+    """Wide enough that few windows are cut short by a tile's edge."""
+    return 8 * math.ceil(max(16, 3 * window) / 8)
+
+
+def keep_chances(counts: NDArray[np.int64], sample: float) -> NDArray[np.float64]:
+    """The chance that subsampling keeps each word: 1 for rare words, and less the more frequent it is."""
+    if not sample:
+        return np.ones(len(counts))
+    rarity = sample / (counts / counts.sum())
+    return np.minimum(1.0, np.sqrt(rarity) + rarity)
+
+
+class NoiseSampler:
+    """Draws words in proportion to count ** 0.75 by Walker's alias method: two look-ups a draw.
+
+    Every word owns one equally likely slot. A rare word keeps just its share of that slot, and gives the
+    rest to a frequent word, its alias.
+    """
+
+    def __init__(self, counts: NDArray[np.int64], device: torch.device) -> None:
+        weights = counts**NOISE_POWER
+        share = (weights * len(weights) / weights.sum()).tolist()
+        alias = list(range(len(share)))
+        rare = [word for word in alias if share[word] < 1]
+        frequent = [word for word in alias if share[word] >= 1]
+        while rare and frequent:
+            word = rare.pop()
+            alias[word] = frequent[-1]
+            share[frequent[-1]] -= 1 - share[word]
+            if share[frequent[-1]] < 1:
+                rare.append(frequent.pop())
+        self.share, self.alias = torch.tensor(share, device=device), torch.tensor(alias, device=device)
+
+    def draw(self, count: int, generator: torch.Generator) -> Tensor:
+        slots = torch.randint(len(self.alias), (count,), generator=generator, device=generator.device)
+        stays = _uniform(count, generator) < self.share.index_select(0, slots)
+        return torch.where(stays, slots, self.alias.index_select(0, slots))
+
+
+class TileSampler:
+    """Deals out the corpus as shuffled tiles. An epoch's draws depend only on the seed and its number."""
+
+    def __init__(self, text: Selection, settings: Settings, device: torch.device) -> None:
+        self.text, self.seed, self.device = text, settings.seed, device
+        self.width = tile_width(settings.window)
+        self.draws = max(16, settings.negative)
+        self.noise = NoiseSampler(text.counts, device)
+        # Both tables go by the corpus's own ids. Line ends and words under min_count are never kept.
+        word_of, chance_of = np.zeros(text.corpus.id_count, np.int64), np.zeros(text.corpus.id_count, "f4")
+        word_of[text.ids] = np.arange(len(text.ids))
+        chance_of[text.ids] = keep_chances(text.counts, settings.sample)
+        self.word_of, self.chance_of = (torch.from_numpy(each).to(device) for each in (word_of, chance_of))
+
+    def epoch(self, number: int) -> Iterator[tuple[Tiles, float]]:
+        """Yield the tiles of one chunk of the corpus at a time, with that chunk's share of the epoch."""
+        random = np.random.default_rng([self.seed, number])
+        generator = torch.Generator(self.device).manual_seed(int(random.integers(2**63)))
+        order = random.permutation(self.text.spans)
+        for spans in self.text.in_chunks(order, CHUNK_TOKENS.get(self.device.type, CHUNK_TOKENS["cpu"])):
+            words, lines = self._subsample(torch.from_numpy(spans).to(self.device), generator)
+            yield self._cut(words, lines, generator), len(spans) / len(order)
+
+    def _subsample(self, spans: Tensor, generator: torch.Generator) -> tuple[Tensor, Tensor]:
+        starts_line = spans == LINE_END
+        starts_line[:, 0] = True  # the spans were shuffled, so neighbouring ones have nothing in common
+        ids, lines = spans.view(-1), starts_line.view(-1).cumsum(0, dtype=torch.int32)
+        kept = (_uniform(len(ids), generator) < self.chance_of.index_select(0, ids)).nonzero().view(-1)
+        return self.word_of.index_select(0, ids.index_select(0, kept)), lines.index_select(0, kept)
+
+    def _cut(self, words: Tensor, lines: Tensor, generator: torch.Generator) -> Tiles:
+        count = len(words) // self.width + 1
+        # The last tile is filled with words that each have a line to themselves, and so pair with nothing.
+        filler = torch.arange(count * self.width - len(words), dtype=lines.dtype, device=self.device)
+        words, lines = torch.cat([words, filler * 0]), torch.cat([lines, -filler])
+        order = torch.randperm(count, generator=generator, device=self.device)
+        return Tiles(
+            words.view(count, -1).index_select(0, order),
+            lines.view(count, -1).index_select(0, order),
+            self.noise.draw(count * self.draws, generator).view(count, -1),
+        )
+
+
+def _uniform(count: int, generator: torch.Generator) -> Tensor:
+    return torch.rand(count, generator=generator, device=generator.device)

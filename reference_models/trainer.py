@@ -1,0 +1,69 @@
+"""The training loop."""
+
+import math
+from collections.abc import Iterator
+
+import torch
+from torch import Tensor, nn
+
+from reference_models.corpus.selection import Selection
+from reference_models.models import CBOW, SkipGram
+from reference_models.optimizers import OPTIMIZERS
+from reference_models.recipes import RECIPES
+from reference_models.sampling import Tiles, TileSampler
+from reference_models.settings import Settings
+from reference_models.steps import GraphedStep, Step
+from reference_models.tables import Bags
+from wvbench.errors import WvbenchError
+
+
+class Trainer(nn.Module):
+    """A model and its optimizers. Their `state_dict` is all that one epoch hands to the next."""
+
+    def __init__(self, text: Selection, settings: Settings, bags: Bags | None, device: torch.device) -> None:
+        super().__init__()
+        assert settings.lr is not None and settings.clip is not None and settings.batch is not None  # noqa: PT018
+        self.lr, self.epochs = settings.lr, settings.epochs
+        self.sampler = TileSampler(text, settings, device)
+        self.batch_tiles = math.ceil(settings.batch / self.sampler.width)
+
+        kind = SkipGram if settings.model == "skipgram" else CBOW
+        self.model = kind(
+            len(text.words), settings.dim, settings.window, settings.negative, bags, settings.seed
+        )
+        self.model.requires_grad_(False).to(device)
+        optimizer = OPTIMIZERS[settings.optimizer]
+        gain = RECIPES[settings.model, settings.optimizer].input_gain
+        self.input_optimizer = optimizer(self.model.input, settings.clip, gain)
+        self.output_optimizer = optimizer(self.model.output, settings.clip)
+
+        self.run_step: Step = self.step
+        if device.type == "cuda" and bags is None:  # bags differ in size, and a graph's shapes are fixed
+            self.run_step = GraphedStep(self.step, self.batch_tiles)
+
+    def step(self, tiles: Tiles, rate: Tensor) -> None:
+        to_input, to_output = self.model.gradients(tiles)
+        self.input_optimizer.step(to_input, rate)
+        self.output_optimizer.step(to_output, rate)
+
+    def epoch(self, number: int) -> Iterator[tuple[float, float]]:
+        """Train one epoch. After each chunk, yield its share of the epoch and the loss on a sample of it."""
+        done = float(number)
+        for tiles, share in self.sampler.epoch(number):
+            batches = tiles.batches(self.batch_tiles)
+            loss = float(self.model(batches[0]))
+            self._stop_unless(math.isfinite(loss), number)
+            # The learning rate falls in a straight line, to zero at the end of the last epoch.
+            progress = torch.linspace(done, done + share, len(batches) + 1, device=tiles.words.device)[:-1]
+            for batch, rate in zip(batches, self.lr * (1 - progress / self.epochs), strict=True):
+                self.run_step(batch, rate)
+            done += share
+            yield share, loss
+        self._stop_unless(all(table.norm().isfinite() for table in self.model.parameters()), number)
+
+    def _stop_unless(self, finite: bool, epoch: int) -> None:
+        if not finite:
+            raise WvbenchError(
+                f"training diverged in epoch {epoch + 1}: the vectors became non-finite (NaN or infinity); "
+                f"lower --lr (now {self.lr:g}) or --clip"
+            )

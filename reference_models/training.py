@@ -1,0 +1,178 @@
+"""`train`: from a corpus to saved vectors."""
+
+import json
+import re
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import torch
+
+import wvbench
+from reference_models.checkpoints import Checkpoint, workspace
+from reference_models.corpus.encoding import EncodedCorpus, encode, recorded
+from reference_models.corpus.reading import Source, paths_in
+from reference_models.corpus.selection import Selection
+from reference_models.layouts import LAYOUTS
+from reference_models.recipes import completed
+from reference_models.settings import Preparation, Settings, split_options
+from reference_models.trainer import Trainer
+from wvbench.errors import WvbenchError, unknown, warn
+from wvbench.files import StrPath, write_text
+from wvbench.progress import progress
+from wvbench.threads import thread_count
+from wvbench.vectors import Vectors
+
+RECORD_VERSION = 1
+MOST_DROPPED = 0.02
+
+Report = Callable[[str], None]
+
+
+def train(
+    corpus: Source | EncodedCorpus,
+    output: StrPath | None = None,
+    *,
+    resume: bool = False,
+    suites: Sequence[Any] = (),
+    report: Report = lambda line: None,
+    **settings: Any,
+) -> Vectors:
+    """Train word vectors, and save them if there is an `output`.
+
+    `settings` are the fields of `Settings` and `Preparation`. `suites` are scored after each epoch.
+    `report`, such as `print`, is given a line about the corpus and one about each epoch.
+    """
+    preparation, chosen = split_options(settings)
+    device = _device(chosen.device)
+    if output is not None:
+        _check_output(Path(output), corpus, chosen)
+    elif resume:
+        raise WvbenchError("resume needs the output path of the run to resume")
+    if suites:
+        from wvbench.catalog import load_suites
+
+        suites = load_suites(suites)
+
+    with workspace(output) as folder, _torch_threads(thread_count()):
+        text = Selection(_encoded(corpus, preparation, folder / "corpus"), chosen)
+        _describe(text, chosen, report)
+        chosen = completed(chosen, text, device.type)
+        identity = {**asdict(chosen), "corpus": text.corpus.facts["encoded_sha256"]}
+        checkpoint = Checkpoint(folder, identity)
+        state, notes = checkpoint.resume() if resume else checkpoint.restart()
+        layout = LAYOUTS[chosen.subword](text, chosen, notes)
+        trainer = Trainer(text, chosen, layout.bags, device)
+        history: list[dict[str, Any]] = notes.setdefault("history", [])
+        if state:
+            trainer.load_state_dict(state)
+            report(f"resuming after epoch {len(history)} of {chosen.epochs}")
+        if layout.summary:
+            report(layout.summary)
+
+        for number in range(len(history), chosen.epochs):
+            started = time.perf_counter()
+            history.append({"loss": _run_epoch(trainer, number, text.tokens)})
+            pace = _pace(text.tokens, started)
+            if suites:
+                history[-1]["suites"] = _scores(layout.vectors(trainer.model), suites)
+            if output is not None:
+                checkpoint.save(trainer, notes)
+            report(f"epoch {number + 1}/{chosen.epochs}: {_epoch_line(history[-1])}, {pace}")
+
+        vectors = layout.vectors(trainer.model)
+        vectors.name = Path(output).stem if output is not None else chosen.model
+        vectors.training = _record(text, chosen, history)
+        if output is not None:
+            layout.save(trainer.model, Path(output))
+            write_text(f"{Path(output)}.training.json", json.dumps(vectors.training, indent=2) + "\n")
+    return vectors
+
+
+def _device(name: str) -> torch.device:
+    if not re.fullmatch(r"cpu|cuda(:(0|[1-9][0-9]?))?", name):
+        raise unknown("device", name, ["cpu", "cuda", "cuda:N"])
+    device = torch.device(name)
+    if device.type == "cuda" and (device.index or 0) >= torch.cuda.device_count():
+        raise WvbenchError(f"torch finds no GPU {name!r} on this machine; use --device cpu")
+    return device
+
+
+def _check_output(output: Path, corpus: Source | EncodedCorpus, settings: Settings) -> None:
+    for path in paths_in(corpus):
+        if output.resolve().is_relative_to(path.resolve()):
+            raise WvbenchError(f"{output}: the vectors would become part of the corpus; save them elsewhere")
+    LAYOUTS[settings.subword].check_output(output)
+
+
+@contextmanager
+def _torch_threads(count: int) -> Iterator[None]:
+    before = torch.get_num_threads()
+    torch.set_num_threads(count)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
+
+
+def _encoded(corpus: Source | EncodedCorpus, preparation: Preparation, folder: Path) -> EncodedCorpus:
+    if len(paths := paths_in(corpus)) == 1 and EncodedCorpus.found_at(paths[0]):
+        corpus = EncodedCorpus(paths[0])
+    if not isinstance(corpus, EncodedCorpus):
+        return encode(corpus, folder, preparation)
+    if preparation != Preparation() and recorded(preparation) != corpus.facts["preparation"]:
+        raise WvbenchError(f"{corpus.folder}: this corpus is encoded already, with other cleaning options")
+    return corpus
+
+
+def _describe(text: Selection, settings: Settings, report: Report) -> None:
+    loss = f"min_count {settings.min_count} drops {text.dropped:.1%} of the tokens"
+    report(f"{text.corpus.name}: {text.tokens:,} tokens, {len(text.words):,} words; {loss}")
+    if text.dropped > MOST_DROPPED:
+        warn(f"{loss}; a lower --min-count or more text would cover more words")
+
+
+def _run_epoch(trainer: Trainer, number: int, tokens: int) -> float:
+    """Train one epoch under a progress bar, and return its mean loss."""
+    started, done, total_loss = time.perf_counter(), 0.0, 0.0
+    with progress(f"Epoch {number + 1}/{trainer.epochs}", 1) as advance:
+        for share, loss in trainer.epoch(number):
+            done, total_loss = done + share, total_loss + share * loss
+            advance(share, f"loss {total_loss / done:.3f}, {_pace(done * tokens, started)}")
+    return round(total_loss, 5)
+
+
+def _scores(vectors: Vectors, suites: Sequence[Any]) -> dict[str, dict[str, Any]]:
+    scored = wvbench.evaluate(vectors, suites).suites
+    return {name: {"score": each.score, "status": each.status} for name, each in scored.items()}
+
+
+def _epoch_line(epoch: dict[str, Any]) -> str:
+    figures = [f"loss {epoch['loss']:.3f}"]
+    for name, suite in epoch.get("suites", {}).items():
+        score = "no score" if suite["score"] is None else f"{suite['score']:.3f}"
+        figures.append(f"{name} {score}" + ("" if suite["status"] == "ok" else f" ({suite['status']})"))
+    return ", ".join(figures)
+
+
+def _pace(tokens: float, started: float) -> str:
+    return f"{tokens / (time.perf_counter() - started) / 1e6:.2f}M words/s"
+
+
+def _record(text: Selection, settings: Settings, history: list[dict[str, Any]]) -> dict[str, Any]:
+    """What is saved beside the vectors, and shown in reports."""
+    facts = text.corpus.facts
+    return {
+        "version": RECORD_VERSION,
+        "corpus": facts["name"],
+        "corpus_sha256": facts["sha256"],
+        "tokens": text.tokens,
+        "dropped_by_min_count": round(text.dropped, 5),
+        **settings.in_effect(),
+        **facts["preparation"],
+        "threads": thread_count(),
+        "history": history,
+    }

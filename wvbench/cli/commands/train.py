@@ -1,0 +1,35 @@
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from wvbench.cli.scoring import SuiteFlags
+from wvbench.cli.training import CorpusArgument, CorpusFlags, ModelFlags
+from wvbench.render.text import printable
+
+
+def run(
+    corpus: CorpusArgument,
+    output: Annotated[
+        Path,
+        typer.Option("--output", "-o", help="Where to save; its extension picks the format.", metavar="FILE"),
+    ],
+    model: ModelFlags,
+    preparation: CorpusFlags,
+    suites: SuiteFlags,
+    resume: Annotated[bool, typer.Option("--resume", help="Go on from the last finished epoch.")] = False,
+) -> None:
+    """Train skip-gram or CBOW vectors on a corpus. Any --suite is scored after each epoch."""
+    options = vars(model.build()) | vars(preparation.build())  # checked before the wait for torch
+    from reference_models import train
+
+    vectors = train(
+        corpus,
+        output,
+        resume=resume,
+        suites=suites.load() if suites.suite else (),
+        report=lambda line: print(printable(line), file=sys.stderr),
+        **options,
+    )
+    print(printable(f"saved {len(vectors):,} words x {vectors.dim} to {output}"))
