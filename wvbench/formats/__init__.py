@@ -9,8 +9,11 @@ from wvbench.errors import WvbenchError
 from wvbench.files import StrPath
 from wvbench.formats import glove_text, word2vec_binary, word2vec_text
 from wvbench.formats.compression import unwrap
+from wvbench.formats.saving import check_writable, save
 from wvbench.formats.source import DiskSource, Options
 from wvbench.vectors import Vectors
+
+__all__ = ["check_writable", "load", "save"]
 
 
 def load(

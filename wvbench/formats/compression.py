@@ -21,13 +21,24 @@ def _open_zstd(stream: IO[bytes]) -> Any:
     return io.BufferedReader(pyarrow.CompressedInputStream(stream, "zstd"))
 
 
+def _create_zstd(stream: IO[bytes]) -> Any:
+    import pyarrow
+
+    return pyarrow.CompressedOutputStream(stream, "zstd")
+
+
 _DECODERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     rb"\x1f\x8b": gzip.open,
     rb"BZh[1-9](1AY&SY|\x17rE8P\x90)": bz2.open,
     rb"\xfd7zXZ\x00": lzma.open,
     rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18": _open_zstd,  # pzstd starts with a frame to skip
 }
-SUFFIXES = (".gz", ".bz2", ".xz", ".zst", ".zstd")
+ENCODERS: dict[str, Callable[[IO[bytes]], Any]] = {
+    ".gz": lambda file: gzip.GzipFile("", "wb", compresslevel=3, fileobj=file, mtime=0),
+    ".bz2": lambda file: bz2.open(file, "wb"),
+    ".xz": lambda file: lzma.open(file, "wb", preset=1),
+    ".zst": _create_zstd,
+}
 
 
 def unwrap(source: Source) -> Source:

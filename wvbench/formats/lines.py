@@ -10,7 +10,6 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from statistics import median_low
-from typing import TypeVar
 
 import numpy as np
 
@@ -19,13 +18,12 @@ from wvbench.formats.limits import MAX_LINE_BYTES, check_shape
 from wvbench.formats.rows import Rows
 from wvbench.formats.source import Source
 from wvbench.progress import progress
-from wvbench.threads import thread_count
+from wvbench.threads import Job, Outcome, thread_count
 from wvbench.vectors import Matrix
 
 BOM = b"\xef\xbb\xbf"
 BLOCK_BYTES = 1 << 20
 NUMBER = re.compile(rb"[-+]?(?:(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?|nan|inf(?:inity)?)", re.IGNORECASE)
-Parsed = TypeVar("Parsed")
 
 
 class BadLine(WvbenchError):
@@ -77,11 +75,11 @@ def read_table(source: Source, start: int = 0, dim: int | None = None, *, labell
     return Table(words, rows.matrix, lines)
 
 
-def in_order(work: Callable[[bytes], Parsed], blocks: Iterable[bytes]) -> Iterator[Parsed]:
+def in_order(work: Callable[[Job], Outcome], blocks: Iterable[Job]) -> Iterator[Outcome]:
     """Like `map` on every core, but only a few blocks are in memory at a time."""
     threads = min(thread_count(), 8)
     with ThreadPoolExecutor(threads) as pool:
-        pending: deque[Future[Parsed]] = deque()
+        pending: deque[Future[Outcome]] = deque()
         for block in blocks:
             pending.append(pool.submit(work, block))
             if len(pending) > 2 * threads:

@@ -1,5 +1,6 @@
 """Files and folders that read alike whether they lie on disk, in an archive or on a model hub."""
 
+import json
 import mmap
 import shutil
 import tempfile
@@ -8,7 +9,7 @@ from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path, PurePosixPath
-from typing import IO
+from typing import IO, Any
 
 from wvbench.errors import WvbenchError
 from wvbench.files import StrPath
@@ -94,6 +95,12 @@ class Source:
     def read(self) -> bytes:
         with self.open() as stream:
             return stream.read()
+
+    def json(self) -> Any:
+        try:
+            return json.loads(self.read())
+        except ValueError as error:
+            raise WvbenchError(f"{self.name} is not valid JSON: {error}") from error
 
     @contextmanager
     def local(self) -> Iterator[Path]:

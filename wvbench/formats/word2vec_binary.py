@@ -1,21 +1,25 @@
 """word2vec binary: the text format's header, then each word, a space and its float32 values."""
 
 import re
+from pathlib import Path
 
 import numpy as np
 
 from wvbench.errors import WvbenchError
+from wvbench.formats import word2vec_text
 from wvbench.formats.limits import MAX_WORD_BYTES, truncated
 from wvbench.formats.rows import Rows, check_count, checked_header, word2vec_header
 from wvbench.formats.source import Options, Source
 from wvbench.progress import progress
 from wvbench.vectors import Vectors
 
+UNWRITABLE = r"[ \n]"
+
 _BLOCK_BYTES = 1 << 20
 
 
 def matches(source: Source) -> bool:
-    return word2vec_header(source.head) is not None
+    return word2vec_header(source.head) is not None and not word2vec_text.matches(source)
 
 
 def read(source: Source, options: Options) -> Vectors:
@@ -57,3 +61,10 @@ def read(source: Source, options: Options) -> Vectors:
 def _words(labels: list[bytes]) -> list[str]:
     """Each label ends in a space, and may start with the newline that closes the row before it."""
     return b"".join([b" ", *labels]).replace(b" \n", b" ").decode(errors="replace").split(" ")[1:-1]
+
+
+def write(vectors: Vectors, path: Path) -> None:
+    rows = zip(vectors.words, vectors.matrix.astype("<f4", copy=False), strict=True)
+    with path.open("wb", buffering=_BLOCK_BYTES) as file:
+        file.write(b"%d %d\n" % vectors.matrix.shape)
+        file.writelines(b"%b %b\n" % (word.encode(), row.data) for word, row in rows)

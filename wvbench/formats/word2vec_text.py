@@ -1,12 +1,16 @@
 """word2vec text and fastText's .vec: a line with the row count and dimension, then a word and values a line."""
 
 import re
+from pathlib import Path
 
 from wvbench.formats import lines
 from wvbench.formats.limits import truncated
 from wvbench.formats.rows import check_count, checked_header, word2vec_header
 from wvbench.formats.source import Options, Source
+from wvbench.formats.writing import write_lines
 from wvbench.vectors import Vectors
+
+UNWRITABLE = r"[ \t\n\r]"
 
 _NOT_TEXT = re.compile(rb"[^\t\n\r -~]")
 
@@ -36,3 +40,9 @@ def read(source: Source, options: Options) -> Vectors:
         ) from None
     check_count(source, declared, len(table.words), f"line {table.lines}")
     return Vectors(table.words, table.matrix)
+
+
+def write(vectors: Vectors, path: Path) -> None:
+    with path.open("wb") as file:
+        file.write(b"%d %d\n" % vectors.matrix.shape)
+        write_lines(file, vectors.matrix, " ", vectors.words)

@@ -1,0 +1,48 @@
+"""A position in a memory-mapped binary file that refuses to move past its end."""
+
+import math
+import struct
+from typing import Any
+
+import numpy as np
+
+from wvbench.errors import WvbenchError
+from wvbench.formats.limits import check_shape, truncated
+from wvbench.formats.source import Source
+from wvbench.subwords.tables import MappedTable
+
+
+class Cursor:
+    def __init__(self, source: Source, position: int = 0) -> None:
+        self.file = source.map()
+        self.position = position
+
+    def require(self, size: int, what: str) -> None:
+        left = max(0, len(self.file) - self.position)
+        if size < 0 or self.position < 0:
+            raise WvbenchError(f"the file is damaged: {what} has a negative size")
+        if size > left:
+            raise truncated(f"{what} needs {size:,} bytes, but {left:,} are left")
+
+    def skip(self, size: int, what: str) -> int:
+        """Move on, and return where the skipped part starts."""
+        self.require(size, what)
+        self.position += size
+        return self.position - size
+
+    def take(self, size: int, what: str) -> bytes:
+        return self.file[self.skip(size, what) : self.position]
+
+    def unpack(self, layout: str, what: str = "the header") -> tuple[Any, ...]:
+        """Little-endian fields, with no padding between them."""
+        return struct.unpack(f"<{layout}", self.take(struct.calcsize(f"<{layout}"), what))
+
+    def array(self, dtype: str, shape: tuple[int, ...], what: str) -> np.ndarray:
+        size = math.prod(shape) * np.dtype(dtype).itemsize
+        return np.frombuffer(self.take(size, what), dtype).reshape(shape)
+
+    def table(self, rows: int, dim: int, dtype: str = "<f4") -> MappedTable:
+        check_shape(rows, dim)
+        table = MappedTable(self.file, self.position, (rows, dim), dtype)
+        self.skip(table.nbytes, f"the matrix of {rows:,} x {dim:,}")
+        return table

@@ -1,0 +1,75 @@
+"""What file names say. Content decides a format; names only say which files belong together."""
+
+import re
+from pathlib import Path
+
+from wvbench.files import StrPath
+
+_PACKING = "gz|bz2|xz|zst|zstd|zip|tar|tgz|tbz2|txz"
+_FORMATS = (
+    "txt|vec|vecs|vectors|emb|bin|w2v|ftz|floret|kv|model|wordvectors|pkl|pickle|npy|npz|pt|pth|ckpt|"
+    "safetensors|parquet|csv|tsv|h5|hdf5|fifu|magnitude"
+)
+_EXTENSIONS = re.compile(rf"(?<=.)(\.({_FORMATS}|{_PACKING}))+$", re.IGNORECASE)
+_PAPERS = re.compile(
+    r"\..*|__MACOSX|__pycache__|(readme|licen[cs]e|copying|notice|changelog)([-._].*)?|.*\.(json|md)",
+    re.IGNORECASE,
+)
+_OTHER_TEXT = re.compile(r"notes?|corpus|requirements|merges|logs?|(sha\d*|md5|check)sums?", re.IGNORECASE)
+_LIST_EXTENSIONS = re.compile(rf"(\.(txt|tsv|csv|json|npy|lst))?(\.({_PACKING}))?$", re.IGNORECASE)
+_LIST_MARK = re.compile(
+    r"vocab(ulary)?|word(s|_?list|_?(2|to)?_?(index|idx|ids?))|(id|idx|index)_?(2|to)_?word|"
+    r"tokens|labels|metadata|keys|itos|stoi"
+)
+_MATRIX_MARK = re.compile(r"vectors?|vecs|tensors?|embeddings?|matrix|weights")
+
+
+def stem(name: str) -> str:
+    """The name without the extensions of its format and compression."""
+    return _EXTENSIONS.sub("", name)
+
+
+def training_record(path: StrPath) -> Path:
+    return Path(f"{Path(path)}.training.json")
+
+
+def is_paper(name: str) -> bool:
+    """Whether it is hidden, or the kind of file that describes vectors."""
+    return bool(_PAPERS.fullmatch(name))
+
+
+def is_sidecar(name: str, of: str) -> bool:
+    """Whether it holds an array that gensim kept out of the file `of`."""
+    return name.startswith(f"{of}.") and bool(re.fullmatch(r"\..+\.np[yz]", name[len(of) :]))
+
+
+def is_word_list(name: str) -> bool:
+    return bool(_LIST_MARK.search(name.lower()))
+
+
+def suggests_vectors(name: str) -> bool:
+    words = re.split(r"[\W_]+", stem(name))
+    is_list = is_word_list(name) and not _MATRIX_MARK.search(name.lower())
+    return stem(name) != name and not is_list and not _OTHER_TEXT.fullmatch(words[-1])
+
+
+def word_list_rank(name: str, matrix: str) -> int | None:
+    """How plainly `name` is the word list of the file `matrix`: 0 is the plainest, and None is not at all."""
+    listed, own = _LIST_EXTENSIONS.sub("", name.lower(), count=1), stem(matrix).lower()
+    if name == matrix or name.startswith("."):
+        return None
+    if listed == own:
+        return 2
+    marks = list(_LIST_MARK.finditer(listed))
+    if not marks:
+        return None
+    owner = _parts(listed[: marks[-1].start()] + " " + listed[marks[-1].end() :])
+    if owner in (_parts(own), _parts(matrix.lower()), _parts(_MATRIX_MARK.sub(" ", own))):
+        return 0 if owner else 1
+    if owner == _parts(own)[: len(owner)]:
+        return 3 if owner else 4
+    return None
+
+
+def _parts(name: str) -> list[str]:
+    return re.findall(r"[^\W_]+", name)

@@ -1,0 +1,85 @@
+"""The formats, built in or added through the `wvbench.formats` entry point."""
+
+from functools import cache
+from importlib import import_module
+from typing import Any, Protocol
+
+from wvbench.errors import unknown, warn
+from wvbench.formats.source import Options, Source
+from wvbench.vectors import Vectors
+
+# Asked in this order: folders, then files with a signature, then those known only by their look.
+# Each is a module of that name, imported when its turn comes.
+BUILT_IN = (
+    "spacy",
+    "sentence-transformers",
+    "fasttext",
+    "finalfusion",
+    "gensim",
+    "torch",
+    "safetensors",
+    "npy",
+    "npz",
+    "parquet",
+    "hdf5",
+    "magnitude",
+    "word2vec-binary",
+    "word2vec-text",
+    "floret-table",
+    "projector",
+    "csv",
+    "glove-text",
+    "glove-binary",
+)
+_ALIASES = {
+    "glove": "glove-text",
+    "vec": "word2vec-text",
+    "floret": "floret-table",
+    "tsv": "csv",
+    "model2vec": "sentence-transformers",
+}
+
+
+class Format(Protocol):
+    """A module, or any other object, with these two functions."""
+
+    def matches(self, source: Source) -> bool:
+        """Whether the file or folder is in this format, judged cheaply, as by `source.head`."""
+
+    def read(self, source: Source, options: Options) -> Vectors:
+        """The vectors. An error needs no file name, as `load` adds it."""
+
+
+def built_in(name: str) -> Any:
+    return import_module(f"wvbench.formats.{name.replace('-', '_')}")
+
+
+@cache
+def plugins() -> dict[str, Format]:
+    from importlib.metadata import entry_points
+
+    found = {}
+    for entry in entry_points(group="wvbench.formats"):
+        try:
+            found[entry.name] = entry.load()
+        except (Exception, SystemExit) as error:
+            warn(f"the format plugin {entry.name!r} is left out, as it failed to import: {error!r}")
+    return found
+
+
+def named(name: str) -> Format:
+    name = name if name in plugins() else _ALIASES.get(name, name)
+    if name not in (*plugins(), *BUILT_IN):
+        raise unknown("format", name, [*BUILT_IN, *plugins()])
+    return plugins().get(name) or built_in(name)
+
+
+def recognise(source: Source) -> str | None:
+    """The name of the first format that claims the source. Plugins go first, as they may refine ours."""
+    for name, plugin in plugins().items():
+        try:
+            if plugin.matches(source):
+                return name
+        except Exception as error:
+            warn(f"the format plugin {name!r} failed while looking at {source.name}: {error!r}")
+    return next((name for name in BUILT_IN if built_in(name).matches(source)), None)

@@ -1,0 +1,54 @@
+"""What the writers share: the check of their words, and rows of numbers as text."""
+
+import re
+from collections.abc import Sequence
+from typing import IO
+
+import numpy as np
+
+from wvbench.errors import WvbenchError
+from wvbench.formats.lines import in_order
+from wvbench.progress import progress
+from wvbench.vectors import Matrix
+
+
+def unwritable_rows(words: Sequence[str], pattern: str) -> list[int]:
+    """The words that match a format's pattern, or that UTF-8 cannot hold."""
+    search = re.compile(f"{pattern}|[\ud800-\udfff]").search
+    return [row for row, word in enumerate(words) if search(word)]
+
+
+def refuse_words(words: Sequence[str], pattern: str, format: str) -> None:
+    if rows := unwritable_rows(words, pattern):
+        others = f" and {len(rows) - 1:,} more" if rows[1:] else ""
+        raise WvbenchError(
+            f"the {format} format cannot hold the word {words[rows[0]][:80]!r} (row {rows[0] + 1:,}){others}; "
+            "write .parquet, or leave such words out with wvbench convert --skip-unwritable"
+        )
+
+
+def row_blocks(matrix: Matrix) -> list[slice]:
+    step = max(1, (1 << 18) // matrix.shape[1])
+    return [slice(start, start + step) for start in range(0, len(matrix), step)]
+
+
+def write_lines(file: IO[bytes], matrix: Matrix, separator: str, words: Sequence[str] | None = None) -> None:
+    """One row a line, each number with the fewest digits that read back as the same float32."""
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    def spell(rows: slice) -> bytes:
+        block = matrix[rows]
+        numbers = pa.Array.from_buffers(pa.float32(), block.size, [None, pa.py_buffer(block)])
+        offsets = np.arange(0, block.size + 1, block.shape[1], dtype=np.int32)
+        lines = pc.binary_join(pa.ListArray.from_arrays(offsets, numbers.cast(pa.string())), separator)
+        labels = [word + separator for word in words[rows]] if words else [""] * len(block)
+        return "".join(
+            f"{label}{line}\n" for label, line in zip(labels, lines.to_pylist(), strict=True)
+        ).encode()
+
+    blocks = row_blocks(matrix)
+    with progress("Writing", len(blocks)) as advance:
+        for text in in_order(spell, blocks):
+            file.write(text)
+            advance()

@@ -1,0 +1,78 @@
+"""Word vectors as means of table rows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from wvbench.errors import WvbenchError
+from wvbench.subwords.ngrams import Bags, NgramRule, Words
+from wvbench.subwords.tables import Table
+from wvbench.threads import map_in_threads
+from wvbench.vectors import Composer, Matrix, unit_rows
+
+_SLAB_BYTES = 192 << 20
+_WORDS_AT_ONCE = 1024
+
+
+@dataclass(frozen=True)
+class NgramComposer(Composer):
+    """A word is the mean of its n-grams' rows, which start at row `first` of the table."""
+
+    table: Table
+    rule: NgramRule
+    first: int = 0
+    unit_length: bool = False
+
+    def compose(self, words: Sequence[str]) -> Matrix:
+        means = self.means(words)
+        if not np.isfinite(means).all():
+            word = words[int(np.isfinite(means).all(axis=1).argmin())]
+            raise WvbenchError(f"the n-grams of {word!r} have non-finite values (NaN or infinity)")
+        return unit_rows(means) if self.unit_length else means
+
+    def means(self, words: Words, own_rows: Matrix | None = None) -> Matrix:
+        """Each word's mean row. A known word's own row counts as one more, and `own_rows` is overwritten."""
+        ids, offsets = self.rule.bags(words)
+        ids += self.first
+        return mean_rows(self.table, (ids, offsets), own_rows)
+
+
+def mean_rows(table: Table, bags: Bags, own_rows: Matrix | None = None) -> Matrix:
+    counts = np.diff(bags[1]) + (own_rows is not None)
+    sums = np.zeros((len(counts), table.shape[1]), np.float32) if own_rows is None else own_rows
+    add_rows(sums, table, bags)
+    sums /= counts.clip(1).astype(np.float32)[:, None]
+    return sums
+
+
+def add_rows(sums: Matrix, table: Table, bags: Bags) -> None:
+    """Add each bag's rows to its line of `sums`, holding only a slab of the table at a time."""
+    from scipy.sparse import csr_array
+
+    ids, offsets = bags
+    if not len(ids):
+        return
+    is_used = np.zeros(table.shape[0], bool)
+    is_used[ids] = True
+    used = np.flatnonzero(is_used)
+    slab_rows = min(len(used), max(1, _SLAB_BYTES // (4 * table.shape[1])))
+    slabs, columns = np.divmod((np.cumsum(is_used, dtype=np.int32) - 1)[ids], slab_rows)
+    # The counts of every slab, stacked: line s * len(sums) + w says what word w takes from slab s.
+    slabs *= len(sums)
+    slabs += np.repeat(np.arange(len(sums), dtype=np.int32), np.diff(offsets))
+    shape = (-(-len(used) // slab_rows) * len(sums), slab_rows)
+    counts = csr_array((np.ones(len(ids), np.float32), (slabs, columns)), shape)
+    del slabs, columns
+
+    def add_slab(number: int, rows: Matrix) -> None:
+        def add_block(start: int) -> None:
+            block = sums[start : start + _WORDS_AT_ONCE]
+            line = number * len(sums) + start
+            with np.errstate(all="ignore"):
+                block += counts[line : line + len(block), : len(rows)] @ rows
+
+        map_in_threads(add_block, range(0, len(sums), _WORDS_AT_ONCE))
+
+    for number, start in enumerate(range(0, len(used), slab_rows)):
+        add_slab(number, table[used[start : start + slab_rows]])

@@ -1,0 +1,113 @@
+"""Matrices that stay in their file, or stay quantised, until rows are asked for."""
+
+import mmap
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from wvbench.subwords.hashes import Indices
+from wvbench.threads import map_in_threads
+from wvbench.vectors import Matrix
+
+_WINDOW_BYTES = 8 << 20
+
+
+class Table(Protocol):
+    """A NumPy matrix, or anything else that gives rows for ascending ids."""
+
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+
+    def __getitem__(self, ids: Indices, /) -> Matrix: ...
+
+
+def first_rows(table: Table, count: int | None = None) -> Matrix:
+    return table[np.arange(table.shape[0] if count is None else count)]
+
+
+@dataclass(frozen=True)
+class MappedTable:
+    """Rows in a memory-mapped file. Pages are let go once read, so a huge table never becomes resident."""
+
+    file: mmap.mmap
+    offset: int
+    shape: tuple[int, ...]
+    dtype: str = "<f4"
+    """A NumPy type, or "bfloat16"."""
+
+    @property
+    def nbytes(self) -> int:
+        return self.shape[0] * self._row_bytes
+
+    @property
+    def _stored_type(self) -> np.dtype:
+        return np.dtype("<u2" if self.dtype == "bfloat16" else self.dtype)
+
+    @property
+    def _row_bytes(self) -> int:
+        return self.shape[1] * self._stored_type.itemsize
+
+    def __getitem__(self, ids: Indices) -> Matrix:
+        rows = np.empty((len(ids), self.shape[1]), np.float32)
+        # Plain bytes, since NumPy would first copy a whole table whose floats are not aligned.
+        stored = np.ndarray((self.shape[0], self._row_bytes), np.uint8, self.file, self.offset)
+        step = max(1, _WINDOW_BYTES // self._row_bytes)
+
+        def copy_window(first: int) -> None:
+            start, stop = np.searchsorted(ids, [first, first + step])
+            if start == stop:
+                return
+            low, high = int(ids[start]), int(ids[stop - 1]) + 1
+            chosen = stored[low:high] if high - low == stop - start else stored[ids[start:stop]]
+            values = chosen.view(self._stored_type)
+            if self.dtype == "bfloat16":
+                values = (values.astype("<u4") << 16).view("<f4")
+            with np.errstate(over="ignore"):
+                rows[start:stop] = values
+            release(self.file, self.offset + low * self._row_bytes, self.offset + high * self._row_bytes)
+
+        map_in_threads(copy_window, range(0, self.shape[0], step))
+        return rows
+
+
+def release(file: mmap.mmap, start: int, stop: int) -> None:
+    """Let go of a read-only map's pages, with the neighbours that the system maps along with them."""
+    if hasattr(file, "madvise"):
+        margin = 2 << 20
+        start -= start % margin
+        file.madvise(mmap.MADV_DONTNEED, start, stop - start + margin)
+
+
+@dataclass(frozen=True)
+class QuantisedTable:
+    """Product quantisation: each part of a row is one of a few centroids, named by a byte."""
+
+    codes: np.ndarray
+    centroids: list[Matrix]
+    lengths: Matrix | None = None
+    projection: Matrix | None = None
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return len(self.codes), sum(part.shape[1] for part in self.centroids)
+
+    def __getitem__(self, ids: Indices) -> Matrix:
+        # One gather serves every part, once a short last part is padded to the others' width.
+        count, width = self.centroids[0].shape
+        padded = np.concatenate(
+            [np.pad(part, ((0, 0), (0, width - part.shape[1]))) for part in self.centroids]
+        )
+        part_starts = count * np.arange(len(self.centroids))
+        rows = np.empty((len(ids), self.shape[1]), np.float32)
+
+        def decode(start: int) -> None:
+            chosen = ids[start : start + 1024]
+            block = padded.take(self.codes[chosen] + part_starts, axis=0)
+            block = block.reshape(len(chosen), -1)[:, : rows.shape[1]]
+            if self.projection is not None:
+                block = block @ self.projection.T
+            rows[start : start + 1024] = block if self.lengths is None else block * self.lengths[chosen, None]
+
+        map_in_threads(decode, range(0, len(ids), 1024))
+        return rows

@@ -1,0 +1,82 @@
+"""Models whose rows are a tokenizer's tokens."""
+
+import json
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from wvbench.errors import WvbenchError, needs_extra
+from wvbench.vectors import Matrix, TokenComposer, Vectors, unit_rows
+
+
+def token_vectors(description: dict[str, Any], table: Matrix, *, unit_length: bool = False) -> Vectors:
+    """`description` is the content of a tokenizer.json, and `table` has a row for each token id."""
+    composer = TokenizerComposer(description, table, unit_length)
+    return Vectors(composer.tokens, composer.matrix, composer=composer)
+
+
+class TokenizerComposer(TokenComposer):
+    """A word is the mean of the tokens that it becomes at the start of a word in running text."""
+
+    def __init__(self, description: dict[str, Any], table: Matrix, unit_length: bool) -> None:
+        self._unit_length = unit_length
+        model, added = description["model"], description.get("added_tokens") or []
+        listed = model["vocab"]
+        ids = listed if isinstance(listed, dict) else {token: at for at, (token, _) in enumerate(listed)}
+        ids = ids | {token["content"]: token["id"] for token in added}
+        self.tokens = sorted(ids, key=ids.__getitem__)
+        self._ids = [ids[token] for token in self.tokens]
+        if not ids or self._ids[0] < 0 or self._ids[-1] >= len(table):
+            raise WvbenchError(f"the tokenizer's {len(ids):,} tokens do not fit the {len(table):,} vectors")
+        self.matrix = table[: len(ids)] if self._ids == list(range(len(ids))) else table[self._ids]
+        self._rows = {token_id: row for row, token_id in enumerate(self._ids)}
+        self._rows.pop(model.get("unk_id", ids.get(model.get("unk_token"))), None)
+        self._tokenizer = _build_tokenizer(description)
+        self._prefix = " " * self._needs_space()
+
+    def compose(self, words: Sequence[str]) -> Matrix:
+        means = np.zeros((len(words), self.matrix.shape[1]), np.float32)
+        for mean, rows in zip(means, self._pieces(words), strict=True):
+            if rows:
+                self.matrix[rows].mean(axis=0, out=mean)
+        return unit_rows(means) if self._unit_length else means
+
+    def token_rows(self, words: Sequence[str]) -> list[int]:
+        return [rows[0] if len(rows) == 1 else -1 for rows in self._pieces(words)]
+
+    def whole_words(self) -> dict[int, str]:
+        return self._whole_words
+
+    @cached_property
+    def _whole_words(self) -> dict[int, str]:
+        # A tokenizer without a decoder leaves its word-start mark on.
+        words = [self._tokenizer.decode([token_id]).strip().removeprefix("▁") for token_id in self._ids]
+        found = self.token_rows(words)
+        return {row: word for row, word in enumerate(words) if found[row] == row and word}
+
+    def _pieces(self, words: Sequence[str]) -> list[list[int]]:
+        """The rows of each word's tokens; none if one of them is the unknown token."""
+        texts = [self._prefix + word.encode(errors="replace").decode() if word else "" for word in words]
+        pieces = [[self._rows.get(token_id, -1) for token_id in ids] for ids in self._encode(texts)]
+        return [[] if -1 in rows else rows for rows in pieces]
+
+    def _encode(self, texts: list[str]) -> list[list[int]]:
+        return [each.ids for each in self._tokenizer.encode_batch(texts, add_special_tokens=False)]
+
+    def _needs_space(self) -> bool:
+        """Whether a word's first token holds the space before it, and the tokenizer adds none itself."""
+        bare, spaced, both = self._encode(["the", " the", "the the"])
+        return spaced != bare and both == bare + spaced
+
+
+def _build_tokenizer(description: dict[str, Any]) -> Any:
+    with needs_extra("hub", "a model with a tokenizer"):
+        from tokenizers import Tokenizer
+
+    plain = description | {"padding": None, "truncation": None, "post_processor": None}
+    if "dropout" in plain["model"]:  # it would cut a word differently each time
+        plain["model"] = plain["model"] | {"dropout": None}
+    tokenizer: Any = Tokenizer.from_str(json.dumps(plain))
+    return tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer  # a step since version 1
