@@ -6,7 +6,7 @@ from typing import Any
 
 from reference_models.settings import Preparation
 from wvbench.errors import WvbenchError, needs_extra, unknown
-from wvbench.formats.compression import SUFFIXES
+from wvbench.formats.compression import ENCODERS
 
 HUB_PREFIX = "hf:"
 _BUILDERS = {".parquet": "parquet", ".jsonl": "json", ".ndjson": "json", ".json": "json", ".arrow": "arrow"}
@@ -44,7 +44,7 @@ def documents(source: Any, wanted: Preparation) -> Iterator[Any]:
 
 
 def _builder(path: Path) -> str | None:
-    return _BUILDERS.get(Path(path.stem if path.suffix in SUFFIXES else path.name).suffix.lower())
+    return _BUILDERS.get(Path(path.stem if path.suffix in ENCODERS else path.name).suffix.lower())
 
 
 def _open(datasets: Any, source: str | Path, wanted: Preparation) -> Any:
