@@ -7,25 +7,42 @@ from wvbench.errors import WvbenchError, WvbenchWarning
 
 if TYPE_CHECKING:
     from wvbench.catalog import load_suites
+    from wvbench.comparison import Comparison, compare
     from wvbench.evaluation import evaluate
     from wvbench.formats import load
+    from wvbench.gating import GateReport, assert_gate, gate
     from wvbench.protocol import Protocol
+    from wvbench.queries import analogy, neighbours
     from wvbench.results import Result
     from wvbench.vectors import Vectors
 
 __all__ = [
+    "Comparison",
+    "GateReport",
     "Protocol",
     "Result",
     "Vectors",
     "WvbenchError",
     "WvbenchWarning",
+    "analogy",
+    "assert_gate",
+    "compare",
     "evaluate",
+    "gate",
     "load",
     "load_suites",
+    "neighbours",
 ]
 
 # Imported on first use, so that `wvbench --help` does not wait for NumPy.
 _MODULES = {
+    "Comparison": "comparison",
+    "compare": "comparison",
+    "GateReport": "gating",
+    "gate": "gating",
+    "assert_gate": "gating",
+    "neighbours": "queries",
+    "analogy": "queries",
     "Protocol": "protocol",
     "Result": "results",
     "Vectors": "vectors",

@@ -1,10 +1,13 @@
 """Errors and warnings that a user can act on."""
 
 import difflib
+import sys
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
+
+from wvbench.render.text import printable
 
 if TYPE_CHECKING:
     from pydantic import ValidationError
@@ -14,12 +17,28 @@ class WvbenchError(Exception):
     """The base of every error that the user can mend."""
 
 
+class BatchError(WvbenchError):
+    """Some inputs of many were bad. The others were finished."""
+
+    def __init__(self, problems: Iterable[object]) -> None:
+        self.problems = list(map(str, problems))
+        super().__init__(self.problems)
+
+    def __str__(self) -> str:
+        return "; ".join(self.problems)
+
+
 class WvbenchWarning(UserWarning):
     """Something that the user should know, though the work went on."""
 
 
 def warn(message: str) -> None:
     warnings.warn(message, WvbenchWarning, stacklevel=3)
+
+
+def one_line_warning(message: Warning | str, *details: object, **more: object) -> None:
+    """A `warnings.showwarning` for the command line."""
+    print(f"warning: {printable(str(message))}", file=sys.stderr)
 
 
 def unknown(kind: str, name: str, known: Iterable[str]) -> WvbenchError:

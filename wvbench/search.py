@@ -70,7 +70,7 @@ class Search:
 
     def best(self, questions: Array, chosen: Sequence[Method]) -> Array:
         """Each method's row for each (a, b, c) of query numbers, or -1. A tie goes to the lowest row."""
-        a, b, c = questions.T
+        a, b, _ = questions.T
         keys, pair = np.unique(a * len(self._queries) + b, return_inverse=True)
         pairs = np.divmod(keys, len(self._queries))
 
@@ -117,7 +117,7 @@ class Search:
         return table
 
     def _lowest_twins(self, winners: Array, questions: Array) -> Array:
-        """BLAS may round equal rows differently, so move each winner to the lowest equal row that is allowed."""
+        """BLAS may round equal rows differently, so move each winner to its lowest allowed twin."""
         prints = self._fingerprints
         suspects = np.flatnonzero(np.isin(prints, prints[winners[winners >= 0]]) & self._allowed)
         suspects = suspects[np.argsort(prints[suspects], kind="stable")]

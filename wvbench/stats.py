@@ -22,6 +22,11 @@ def number(value: Any) -> float | None:
     return float(value) if math.isfinite(value) else None
 
 
+def exceeds(value: float, limit: float) -> bool:
+    """Greater by more than rounding: 1 - 0.98 does not exceed 0.02."""
+    return value > limit + 1e-12
+
+
 def ratio(top: Any, bottom: Any) -> Array:
     with np.errstate(divide="ignore", invalid="ignore"):
         return np.asarray(np.where(bottom > 0, np.true_divide(top, bottom), np.nan))

@@ -12,7 +12,8 @@ from wvbench.errors import WvbenchError, unknown
 MAX_QUESTIONS = 2_000_000
 ROLES = ("a", "b", "c", "d", "section")
 _WORD_NAME = re.compile(
-    r"(word|term|w)[ _-]?[1-4a-d]?|[a-d][*']?|[ab]_?star|target|answers?|expected|source|first|second|third|fourth",
+    r"(word|term|w)[ _-]?[1-4a-d]?|[a-d][*']?|[ab]_?star|target|answers?|expected"
+    r"|source|first|second|third|fourth",
     re.I,
 )
 _SECTION_NAME = re.compile("section|type|category|relation", re.I)

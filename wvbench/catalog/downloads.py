@@ -54,7 +54,7 @@ class Fetcher:
             except (requests.ConnectionError, requests.Timeout):
                 self._silent_hosts.add(host)
             except requests.HTTPError as error:
-                cause = f"HTTP status {error.response.status_code}"
+                cause = str(error).partition(" for url")[0]
             except requests.RequestException:
                 cause = "the connection was cut"
             except ValueError:

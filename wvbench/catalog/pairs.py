@@ -140,10 +140,8 @@ def _word_columns(table: Table, header: list[str], numeric: list[int], named: di
     if len(before_score) > 2:  # a part of speech or a category takes few values, and words take many
         variety = {index: len({row.cell(index) for row in table.rows}) for index in before_score}
         text = sorted(sorted(before_score, key=lambda index: -variety[index])[:2])
-        if (
-            text != before_score[:2]
-            or (table.delimiter == " "
-            and variety[before_score[2]] > len(table.rows) / 2)
+        if text != before_score[:2] or (
+            table.delimiter == " " and variety[before_score[2]] > len(table.rows) / 2
         ):
             text = []
     if len(text) < 2:

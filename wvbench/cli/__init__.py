@@ -5,13 +5,13 @@ import sys
 import traceback
 import warnings
 from importlib import import_module
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from wvbench.cli import commands
 from wvbench.cli.flags import expand_flags
-from wvbench.errors import WvbenchError, WvbenchWarning
+from wvbench.errors import BatchError, WvbenchError, WvbenchWarning, one_line_warning
 from wvbench.render.text import printable
 
 BAD_INPUT, INTERNAL_ERROR = 2, 3
@@ -29,24 +29,17 @@ def build_app() -> typer.Typer:
 def main(arguments: list[str] | None = None) -> None:
     with warnings.catch_warnings():
         warnings.simplefilter("default", WvbenchWarning)
-        warnings.showwarning = _show_warning
+        warnings.showwarning = one_line_warning
         try:
             build_app()(arguments, prog_name="wvbench")
         except WvbenchError as error:
-            report_error(error)
+            for problem in error.problems if isinstance(error, BatchError) else [error]:
+                print(f"error: {printable(str(problem))}", file=sys.stderr)
             sys.exit(BAD_INPUT)
         except Exception:  # Python's own status for a crash is 1, which would read as a failed gate
             traceback.print_exc()
             print("internal error: this is a fault in wvbench, not in your input", file=sys.stderr)
             sys.exit(INTERNAL_ERROR)
-
-
-def report_error(error: object) -> None:
-    print(f"error: {printable(str(error))}", file=sys.stderr)
-
-
-def _show_warning(message: Warning | str, *details: Any, **more: Any) -> None:
-    print(f"warning: {printable(str(message))}", file=sys.stderr)
 
 
 def _show_version(wanted: bool) -> None:

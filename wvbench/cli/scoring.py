@@ -2,16 +2,20 @@
 
 import dataclasses
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from wvbench import protocol as choices
+from wvbench.cli.loading import LoadFlags
 from wvbench.errors import WvbenchError
 from wvbench.protocol import Protocol
 
 if TYPE_CHECKING:
     from wvbench.catalog import LoadedSuite
+    from wvbench.inputs import Scoring
+    from wvbench.workers import Workers
 
 
 def _in_panel(panel: str) -> Any:
@@ -20,9 +24,16 @@ def _in_panel(panel: str) -> Any:
     )
 
 
-_suites, _protocol, _probes = map(
-    _in_panel, ["Suites", "Protocol (each flag changes one field of the preset)", "Probes"]
-)
+_suites = _in_panel("Suites")
+_protocol = _in_panel("Protocol (each flag changes one field of the preset)")
+_probes = _in_panel("Probes")
+_workers = _in_panel("Many models at once")
+
+Count = Annotated[int, typer.Option("--count", "-n", help="How many words to show.")]
+OutFolder = Annotated[
+    Path | None,
+    _workers("Save each result in this folder as it finishes. A rerun reuses them.", metavar="DIR"),
+]
 
 
 @dataclass(frozen=True)
@@ -103,6 +114,36 @@ class ProbeFlags:
     ] = False
     reference: Annotated[str | None, _probes("A mature model, as the upper mark.", metavar="VECTORS")] = None
     device: Annotated[str, _probes("Where probes train: cpu, the default, or cuda.")] = "cpu"
+
+
+@dataclass(frozen=True)
+class WorkerFlags:
+    jobs: Annotated[int, _workers("How many models to work on at once.", "--jobs", "-j", metavar="N")] = 1
+    scheduler: Annotated[str | None, _workers("A Dask cluster with shared storage.", metavar="ADDRESS")] = (
+        None
+    )
+
+    def build(self) -> "Workers":
+        from wvbench.workers import Workers
+
+        return Workers(self.jobs, self.scheduler)
+
+
+@dataclass(frozen=True)
+class ScoringFlags:
+    suites: SuiteFlags
+    protocol: ProtocolFlags
+    probes: ProbeFlags
+    reading: LoadFlags
+
+    def build(self, **more: Any) -> "Scoring":
+        from wvbench.evaluation import ProbeOptions
+        from wvbench.inputs import Scoring
+
+        protocol = self.protocol.build() if self.protocol.given else None
+        reading = {name: value for name, value in vars(self.reading).items() if value is not None}
+        probes = ProbeOptions(**vars(self.probes))
+        return Scoring(self.suites.suite, protocol, self.suites.options(), probes, reading, **more)
 
 
 def split_setting(setting: str) -> tuple[str, str]:

@@ -1,6 +1,7 @@
 """One model's scores on some suites, and the file that holds them."""
 
 import json
+from collections.abc import Iterable
 from importlib.metadata import version
 from typing import TYPE_CHECKING, Any, Self
 
@@ -24,14 +25,22 @@ class Model(Record):
     training: dict[str, Any] | None = None
 
 
+class Origin(Record):
+    """How a rerun into the same folder recognises a result."""
+
+    slot: str
+    """A digest of the file's place and the protocol. A new result with the same slot replaces this one."""
+    content: str
+    """A digest of all that the scores depend on, but for the suites' data."""
+
+
 class Result(Record):
     schema_version: int = Field(default=SCHEMA, alias="schema")
     wvbench: str = Field(default_factory=lambda: version("wvbench"))
     model: Model
     protocol: Protocol
     suites: dict[str, SuiteResult]
-    key: str | None = None
-    """A digest of the vector files, the protocol and the suite data, by which a rerun finds this result."""
+    origin: Origin | None = None
 
     @field_serializer("protocol")
     def _with_signature(self, protocol: Protocol) -> dict[str, Any]:
@@ -52,6 +61,13 @@ class Result(Record):
 
     __str__ = __repr__
 
+    def renamed(self, name: str) -> Self:
+        return self.model_copy(update={"model": self.model.model_copy(update={"name": name})})
+
+    def only(self, suites: Iterable[str]) -> Self:
+        """A copy with those of these suites that the result has."""
+        return self.model_copy(update={"suites": {name: self[name] for name in suites if name in self}})
+
     def to_frame(self, suite: str | None = None) -> "pd.DataFrame":
         """One row for each suite; or, given a suite's name, one for each of its items."""
         import pandas as pd
@@ -59,13 +75,16 @@ class Result(Record):
         if suite is not None:
             items = self[suite].items
             return pd.DataFrame(items.columns() if items else {})
-        rows = [
+        return pd.DataFrame(self.rows()).astype(dict.fromkeys(["score", "low", "high"], float))
+
+    def rows(self) -> list[dict[str, Any]]:
+        """One record for each suite."""
+        return [
             {"model": self.model.name, "suite": name, "metric": scores.metric, "score": scores.score}
             | dict(zip(["low", "high"], scores.interval or (None, None), strict=True))
             | scores.model_dump(include={"coverage", "covered", "total", "status", "stored_coverage"})
             for name, scores in self.suites.items()
         ]
-        return pd.DataFrame(rows).astype(dict.fromkeys(["score", "low", "high"], float))
 
     def to_dict(self) -> dict[str, Any]:
         return self.model_dump(mode="json", by_alias=True)

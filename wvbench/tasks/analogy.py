@@ -93,8 +93,8 @@ def answer(data: Analogies, lookup: Lookup, extra_methods: Sequence[str] = ()) -
         answerable=covered,
         correct=correct[: len(METHODS)],
     )
-    by_method = (dict(zip(names, values, strict=True)) for values in (predicted, correct))
-    return Answers(items, *by_method, removed=len(data.questions) - len(covered))
+    rows, outcomes = (dict(zip(names, values, strict=True)) for values in (predicted, correct))
+    return Answers(items, rows, outcomes, removed=len(data.questions) - len(covered))
 
 
 def _rows(words: Sequence[str], found: Found, lookup: Lookup, with_variants: bool) -> list[list[int]]:

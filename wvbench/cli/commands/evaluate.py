@@ -3,25 +3,35 @@ from typing import Annotated
 
 import typer
 
-from wvbench.cli.loading import LoadFlags
-from wvbench.cli.scoring import ProbeFlags, ProtocolFlags, SuiteFlags
+from wvbench.cli.flags import file_option
+from wvbench.cli.scoring import OutFolder, ScoringFlags, WorkerFlags
+from wvbench.errors import BatchError, WvbenchError
 
 
 def run(
-    vectors: Annotated[list[str], typer.Argument(help="Vector files in any format, or hf:org/name.")],
-    suites: SuiteFlags,
-    protocol: ProtocolFlags,
-    probes: ProbeFlags,
-    loading: LoadFlags,
-    json: Annotated[Path | None, typer.Option(help="Save the result here.", metavar="FILE")] = None,
+    vectors: Annotated[
+        list[str], typer.Argument(help="Vector files in any format, folders, or hf:org/name.")
+    ],
+    flags: ScoringFlags,
+    workers: WorkerFlags,
+    json: Annotated[Path | None, file_option("Save the result; for several models, a list of them.")] = None,
+    out: OutFolder = None,
 ) -> None:
     """Score vectors on similarity, analogy and probe suites."""
-    from wvbench.evaluation import evaluate
+    from wvbench.inputs import gather
     from wvbench.render.terminal import result_view, show
+    from wvbench.results import Result, write_json
 
-    loaded = suites.load()
-    for source in vectors:
-        result = evaluate(loading.load(source), loaded, protocol.build(), **vars(probes))
-        show(result_view(result))
-        if json:
-            result.save(json)
+    problems: list[WvbenchError] = []
+    inputs = gather(vectors, problems)
+
+    def show_result(result: Result) -> None:
+        show(result_view(result, sections=len(inputs) == 1))
+        print(end="\n" * (len(inputs) > 1))
+
+    results = flags.build(workers=workers.build(), out=out).results(inputs, problems, show_result)
+    if json and results:
+        saved = [result.to_dict() for result in results]
+        write_json(json, saved if len(inputs) > 1 else saved[0])
+    if problems:
+        raise BatchError(problems)

@@ -1,0 +1,39 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from wvbench.cli.flags import file_option
+from wvbench.cli.scoring import OutFolder, ScoringFlags, WorkerFlags
+from wvbench.errors import BatchError, WvbenchError
+from wvbench.files import write_text
+
+
+def run(
+    inputs: Annotated[list[str], typer.Argument(help="Vector files, saved results, or folders of either.")],
+    flags: ScoringFlags,
+    workers: WorkerFlags,
+    json: Annotated[Path | None, file_option("Save the ranks and every paired test as JSON.")] = None,
+    csv: Annotated[Path | None, file_option("Save the leaderboard as CSV.")] = None,
+    markdown: Annotated[Path | None, file_option("Save the leaderboard as a Markdown table.")] = None,
+    latex: Annotated[Path | None, file_option("Save the leaderboard as a booktabs table.")] = None,
+    out: OutFolder = None,
+) -> None:
+    """Rank models, with a paired test between each two."""
+    from wvbench.comparison import Comparison
+    from wvbench.inputs import gather
+    from wvbench.render.leaderboard import comparison_view
+    from wvbench.render.terminal import show
+
+    problems: list[WvbenchError] = []
+    models = gather(inputs, problems)
+    if results := flags.build(workers=workers.build(), out=out).results(models, problems):
+        comparison = Comparison(results)
+        show(comparison_view(comparison))
+        if json:
+            comparison.save(json)
+        for kind, path in {"csv": csv, "markdown": markdown, "latex": latex}.items():
+            if path:
+                write_text(path, comparison.to_text(kind))
+    if problems:
+        raise BatchError(problems)
