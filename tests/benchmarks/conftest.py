@@ -6,7 +6,11 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import pytest
+
+import wvbench
+from wvbench.formats import save
 
 ROWS = []
 
@@ -50,6 +54,23 @@ def bench_data(request):
     """The folder of real inputs, or None when the benchmarks should make synthetic ones."""
     folder = request.config.getoption("--bench-data")
     return Path(folder) if folder else None
+
+
+@pytest.fixture(scope="session")
+def inputs(bench_data, tmp_path_factory, good_vectors):
+    """inputs("lg-300k.txt") is the path of that real file, or of a synthetic one of the same size."""
+    folder = bench_data or tmp_path_factory.mktemp("inputs")
+
+    def path(name):
+        if not (folder / name).exists() and not bench_data:
+            rows, dim = (400_000, 50) if name.startswith("glove") else (300_000, 300)
+            matrix = np.random.default_rng(0).standard_normal((rows, dim), np.float32) / 7
+            matrix[: len(good_vectors)] = good_vectors.matrix @ matrix[-good_vectors.dim :]
+            words = good_vectors.words + [f"word{row}" for row in range(len(good_vectors), rows)]
+            save(wvbench.Vectors(words, matrix), folder / name)
+        return folder / name
+
+    return path
 
 
 @pytest.fixture
