@@ -48,7 +48,7 @@ class Vectors:
         self.matrix: Matrix = _as_matrix(matrix)
         self.composer = composer
         self.name = name
-        self.training = training
+        self.training = dict(training) if training else None
         """The settings that the vectors were trained with, where known."""
 
         count = len(self.words)
