@@ -1,17 +1,33 @@
 """How words map to rows of the input table, and how a trained model becomes vectors and a file."""
 
+import json
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+import torch
+from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn.functional import normalize
 
 from reference_models.corpus.selection import Selection
 from reference_models.models import Word2Vec
+from reference_models.pieces import cut_words, learn_tokenizer
 from reference_models.settings import Settings
 from reference_models.tables import Bags
 from wvbench import formats
-from wvbench.vectors import Vectors
+from wvbench.errors import WvbenchError, warn
+from wvbench.files import write_text
+from wvbench.formats import fasttext
+from wvbench.formats.names import training_record
+from wvbench.formats.tokenizer_model import write_tokenizer_model
+from wvbench.subwords import ngram_buckets
+from wvbench.subwords.composing import NgramComposer
+from wvbench.subwords.ngrams import FastTextRule
+from wvbench.subwords.tokens import token_vectors
+from wvbench.vectors import Matrix, Vectors
+
+MOST_SHATTERED = 0.25
 
 
 class Words:
@@ -21,7 +37,7 @@ class Words:
     summary = ""
 
     def __init__(self, text: Selection, settings: Settings, notes: dict[str, Any]) -> None:
-        """`notes` are kept in checkpoints, for whatever could come out differently if it were made again."""
+        """`notes` go into checkpoints. They are for whatever might differ if it were made again."""
         self.text, self.settings = text, settings
 
     @staticmethod
@@ -31,12 +47,107 @@ class Words:
     def vectors(self, model: Word2Vec) -> Vectors:
         return Vectors(self.text.words, self._exported(model.input, model))
 
-    def save(self, model: Word2Vec, path: Path) -> None:
-        formats.save(self.vectors(model), path)
+    def save(self, vectors: Vectors, model: Word2Vec, path: Path) -> None:
+        formats.save(vectors, path)
 
-    def _exported(self, inputs: Tensor, model: Word2Vec) -> Tensor:
+    def _exported(self, inputs: Tensor, model: Word2Vec) -> Matrix:
         table = inputs + model.output if self.settings.export == "sum" else inputs
-        return normalize(table) if self.settings.normalize else table
+        return _array(normalize(table) if self.settings.normalize else table)
 
 
-LAYOUTS: dict[str, type[Words]] = {"none": Words}
+class Ngrams(Words):
+    """fastText's model: a word's own row, and one for each character n-gram, found by hashing."""
+
+    bags: Bags
+
+    def __init__(self, text: Selection, settings: Settings, notes: dict[str, Any]) -> None:
+        super().__init__(text, settings, notes)
+        assert settings.buckets
+        self.rule = FastTextRule(minn=settings.minn, maxn=settings.maxn, buckets=settings.buckets)
+        spellings = ["" if word == "</s>" else word for word in text.words]  # fastText gives it no n-grams
+        buckets, offsets = ngram_buckets(spellings, settings.minn, settings.maxn, settings.buckets)
+        self.summary = (
+            f"{len(buckets) / len(spellings):.1f} n-grams per word, in {settings.buckets:,} buckets"
+        )
+
+        # Most buckets hold no n-gram of any word. They get no row in training, and zeros in the file.
+        self.used_buckets, places = np.unique(buckets, return_inverse=True)
+        own = np.arange(len(spellings))
+        rows = np.insert(len(own) + places, offsets[:-1], own)
+        self.bags = _bags(rows, offsets + np.arange(len(offsets)), len(own) + len(self.used_buckets))
+
+    @staticmethod
+    def check_output(path: Path) -> None:
+        if formats.check_writable(path) != "word2vec-binary" or path.suffix.lower() != ".bin":
+            raise WvbenchError(
+                f"{path}: only a .bin keeps the n-grams; `wvbench convert` can turn it into text"
+            )
+
+    def vectors(self, model: Word2Vec) -> Vectors:
+        count = len(self.text.words)
+        self.table = np.zeros((count + self.rule.buckets, self.settings.dim), np.float32)
+        self.table[:count] = _array(model.input[:count])
+        self.table[count + self.used_buckets] = _array(model.input[count:])
+        means = self.bags.mean(model.input, torch.arange(count, device=model.input.device))
+        exported = self._exported(means, model)
+        # fastText takes a word's vector to be its bag's mean, so the word's own row makes up the difference.
+        self.table[:count] += (exported - _array(means)) * _array(self.bags.sizes)[:, None].astype(np.float32)
+        return Vectors(self.text.words, exported, composer=NgramComposer(self.table, self.rule, first=count))
+
+    def save(self, vectors: Vectors, model: Word2Vec, path: Path) -> None:
+        names = "minn", "maxn", "buckets", "model", "window", "epochs", "min_count", "negative", "sample"
+        header = {name: getattr(self.settings, name) for name in names}
+        fasttext.write_model(
+            path, vectors.words, self.text.counts, self.table, _array(model.output), **header
+        )
+        _write_record(vectors, path)
+
+
+class Pieces(Words):
+    """One row for each piece that a tokenizer learns from the corpus."""
+
+    def __init__(self, text: Selection, settings: Settings, notes: dict[str, Any]) -> None:
+        super().__init__(text, settings, notes)
+        if "tokenizer" not in notes:
+            notes["tokenizer"] = learn_tokenizer(text.words, text.counts, settings)
+        self.tokenizer = notes["tokenizer"]
+        rows, offsets, piece_count = cut_words(self.tokenizer, text.words)
+        self.bags = _bags(rows, offsets, piece_count)
+
+        sizes, lengths = np.diff(offsets), np.array([len(word) for word in text.words])
+        in_text = np.average(sizes, weights=text.counts)
+        self.summary = (
+            f"{piece_count:,} pieces: {sizes.mean():.2f} per word, {in_text:.2f} per token of the text"
+        )
+        shattered = np.mean((sizes >= lengths) & (lengths > 1))
+        if shattered > MOST_SHATTERED:
+            warn(f"{shattered:.0%} of the words shatter into single characters; raise --pieces")
+
+    @staticmethod
+    def check_output(path: Path) -> None:
+        if path.is_file() or (path.suffix[1:].isalpha() and not path.is_dir()):
+            raise WvbenchError(
+                f"{path}: a model with a tokenizer is saved as a folder; name one, with no extension"
+            )
+
+    def vectors(self, model: Word2Vec) -> Vectors:
+        return token_vectors(self.tokenizer, self._exported(model.input, model))
+
+    def save(self, vectors: Vectors, model: Word2Vec, path: Path) -> None:
+        write_tokenizer_model(path, self.tokenizer, vectors.matrix)
+        _write_record(vectors, path)
+
+
+LAYOUTS = {"none": Words, "ngram": Ngrams, "bpe": Pieces, "wordpiece": Pieces, "unigram": Pieces}
+
+
+def _bags(rows: NDArray[np.intp], offsets: NDArray[np.intp], row_count: int) -> Bags:
+    return Bags(torch.from_numpy(rows).int(), torch.from_numpy(offsets), row_count)
+
+
+def _array(table: Tensor) -> Matrix:
+    return table.detach().cpu().numpy()
+
+
+def _write_record(vectors: Vectors, path: Path) -> None:
+    write_text(training_record(path), json.dumps(vectors.training, indent=2) + "\n")

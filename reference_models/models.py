@@ -12,6 +12,7 @@ In CBOW, h is the mean of the neighbours' input rows, and it predicts the word b
 from abc import ABC, abstractmethod
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import logsigmoid
@@ -21,12 +22,12 @@ from reference_models.tables import Bags, RowGradients, gather
 
 
 class Lesson(NamedTuple):
-    """What a batch of tiles should predict."""
+    """What a batch of tiles should predict. Both parts have the shape [tiles, width, width]."""
 
     mix: Tensor | None
-    """[tiles, width, width]: how each hidden vector mixes the tile's input vectors. None takes its own."""
+    """The share of word j's input vector in hidden vector i. With None, each word is its own."""
     positives: Tensor
-    """[tiles, width, width]: how much each hidden vector should predict each word of the tile."""
+    """How much hidden vector i should predict word j."""
 
 
 class Word2Vec(nn.Module, ABC):
@@ -45,11 +46,10 @@ class Word2Vec(nn.Module, ABC):
     ) -> None:
         super().__init__()
         self.negative, self.bags = negative, bags
-        noise = torch.rand(
-            bags.row_count if bags else words, dim, generator=torch.Generator().manual_seed(seed)
-        )
-        self.input = nn.Parameter(noise.mul_(2).sub_(1).div_(dim))
-        self.output = nn.Parameter(torch.zeros(words, dim))
+        # NumPy asks the system for huge pages, which speed up reading and writing scattered rows.
+        noise = np.random.default_rng(seed).random((bags.row_count if bags else words, dim), np.float32)
+        self.input = nn.Parameter(torch.from_numpy(noise).mul_(2).sub_(1).div_(dim))
+        self.output = nn.Parameter(torch.from_numpy(np.full((words, dim), 0, np.float32)))
 
         # word2vec draws each window's reach from 1 to `window`. This is the chance that it spans each gap.
         places = torch.arange(tile_width(window))
@@ -60,38 +60,45 @@ class Word2Vec(nn.Module, ABC):
     def lesson(self, pairs: Tensor) -> Lesson: ...
 
     def pairs(self, tiles: Tiles) -> Tensor:
-        """[tiles, width, width]: the weight of word j in word i's window. Zero across lines, and for i = j."""
-        return (tiles.lines[:, :, None] == tiles.lines[:, None, :]) * self.closeness
+        """[tiles, width, width]: the weight of word j in word i's window; 0 across lines and for i = j."""
+        lines = tiles.lines.to(self.closeness.dtype)  # torch is much faster on floats than on booleans
+        return (lines[:, :, None] - lines[:, None, :]).eq_(0).mul_(self.closeness)
 
-    def embed(self, words: Tensor) -> Tensor:
-        """Each word's input vector: its own row, or the mean of its subwords' rows."""
-        return self.bags.mean(self.input, words) if self.bags else gather(self.input, words)
+    def inputs(self, tiles: Tiles) -> Tensor:
+        """[tiles, width, dim]: each word's own input row, or the mean of its subwords' rows."""
+        return self.bags.mean(self.input, tiles.words) if self.bags else gather(self.input, tiles.words)
+
+    def outputs(self, tiles: Tiles) -> Tensor:
+        """[tiles, width + draws, dim]: the output rows of each tile's words, and then of its negatives."""
+        return gather(self.output, tiles.targets)
 
     def forward(self, tiles: Tiles) -> Tensor:
         """The mean loss of a prediction."""
         mix, positives = self.lesson(self.pairs(tiles))
-        hidden = self.embed(tiles.words) if mix is None else mix @ self.embed(tiles.words)
-        real = logsigmoid(hidden @ gather(self.output, tiles.words).mT)
-        noise = logsigmoid(-hidden @ gather(self.output, tiles.negatives).mT).mean(2, keepdim=True)
-        return -(positives * (real + self.negative * noise)).sum() / positives.sum().clamp(min=1e-9)
+        hidden = self.inputs(tiles) if mix is None else mix @ self.inputs(tiles)
+        real, noise = (hidden @ self.outputs(tiles).mT).tensor_split([tiles.width], 2)
+        losses = -logsigmoid(real) - self.negative * logsigmoid(-noise).mean(2, keepdim=True)
+        return (positives * losses).sum() / positives.sum().clamp(min=1e-9)
 
     @torch.no_grad()
-    def gradients(self, tiles: Tiles) -> tuple[RowGradients, RowGradients]:
-        """The summed loss's gradient for the rows in use, of the input table and of the output table."""
+    def gradients(self, tiles: Tiles, inputs: Tensor, outputs: Tensor) -> tuple[RowGradients, RowGradients]:
+        """The gradient of the summed loss, for the input table and for the output table."""
         mix, positives = self.lesson(self.pairs(tiles))
-        hidden = self.embed(tiles.words) if mix is None else mix @ self.embed(tiles.words)
-        targets = torch.cat([tiles.words, tiles.negatives], 1)
-        outputs = gather(self.output, targets)
+        scores = torch.bmm(inputs, outputs.mT)
+        if mix is not None:  # a mean vector's score is the mean of the scores, and those are fewer numbers
+            scores = torch.bmm(mix, scores)
 
         # The loss's slope in a score is sigmoid(score) - 1 for a real word, and sigmoid(score) for noise.
-        slopes = (hidden @ outputs.mT).sigmoid_()
-        real, noise = slopes.split([tiles.words.shape[1], tiles.negatives.shape[1]], 2)
+        slopes = scores.sigmoid_()
+        real, noise = slopes.tensor_split([tiles.width], 2)
         real.sub_(1).mul_(positives)
         noise.mul_(positives.sum(2, keepdim=True).mul_(self.negative / noise.shape[2]))
+        if mix is not None:
+            slopes = torch.bmm(mix.mT, slopes)
 
-        to_hidden, to_outputs = slopes @ outputs, slopes.mT @ hidden
-        to_inputs = RowGradients.of(tiles.words, to_hidden if mix is None else mix.mT @ to_hidden)
-        return self.bags.spread(to_inputs) if self.bags else to_inputs, RowGradients.of(targets, to_outputs)
+        to_input = RowGradients.of(tiles.words, torch.bmm(slopes, outputs))
+        to_output = RowGradients.of(tiles.targets, torch.bmm(slopes.mT, inputs))
+        return self.bags.spread(to_input) if self.bags else to_input, to_output
 
 
 class SkipGram(Word2Vec):
@@ -105,6 +112,6 @@ class CBOW(Word2Vec):
     """The mean of its neighbours predicts each word."""
 
     def lesson(self, pairs: Tensor) -> Lesson:
-        neighbours = pairs.sum(2, keepdim=True)
-        itself = torch.eye(pairs.shape[1], dtype=pairs.dtype, device=pairs.device)
-        return Lesson(mix=pairs / neighbours.clamp(min=1e-9), positives=itself * (neighbours > 0))
+        neighbours = pairs.sum(2)
+        mix = pairs.div_(neighbours.clamp(min=1e-9)[:, :, None])
+        return Lesson(mix, positives=torch.diag_embed(neighbours.sign()))

@@ -32,7 +32,7 @@ def completed(settings: Settings, text: Selection, device_type: str) -> Settings
     """The settings with every open choice made."""
     recipe = RECIPES[settings.model, settings.optimizer]
     kept = int(text.counts @ keep_chances(text.counts, settings.sample))
-    largest = LARGEST_BATCH.get(device_type, LARGEST_BATCH["cpu"])
+    largest = LARGEST_BATCH[device_type]
     return replace(
         settings,
         lr=settings.lr or recipe.lr,

@@ -19,17 +19,24 @@ from reference_models.corpus.selection import Selection
 from reference_models.settings import Settings
 
 NOISE_POWER = 0.75
-CHUNK_TOKENS = {"cpu": 2**21, "cuda": 2**23}
+FEWEST_DRAWS = 8
+CHUNK_TOKENS = {"cpu": 2**20, "cuda": 2**23}
 """How much of the corpus is in memory at a time."""
 
 
 class Tiles(NamedTuple):
-    words: Tensor
-    """[tiles, width]: runs of consecutive words."""
+    targets: Tensor
+    """[tiles, width + draws]: a run of consecutive words, and then the negatives that they share."""
     lines: Tensor
     """[tiles, width]: a number that is equal for two words only if they are on the same line."""
-    negatives: Tensor
-    """[tiles, draws]: noise words, shared by the whole tile."""
+
+    @property
+    def width(self) -> int:
+        return self.lines.shape[1]
+
+    @property
+    def words(self) -> Tensor:
+        return self.targets[:, : self.width]
 
     def batches(self, size: int) -> list["Tiles"]:
         return [Tiles(*parts) for parts in zip(*(tensor.split(size) for tensor in self), strict=True)]
@@ -81,7 +88,7 @@ class TileSampler:
     def __init__(self, text: Selection, settings: Settings, device: torch.device) -> None:
         self.text, self.seed, self.device = text, settings.seed, device
         self.width = tile_width(settings.window)
-        self.draws = max(16, settings.negative)
+        self.draws = max(FEWEST_DRAWS, settings.negative)
         self.noise = NoiseSampler(text.counts, device)
         # Both tables go by the corpus's own ids. Line ends and words under min_count are never kept.
         word_of, chance_of = np.zeros(text.corpus.id_count, np.int64), np.zeros(text.corpus.id_count, "f4")
@@ -94,7 +101,7 @@ class TileSampler:
         random = np.random.default_rng([self.seed, number])
         generator = torch.Generator(self.device).manual_seed(int(random.integers(2**63)))
         order = random.permutation(self.text.spans)
-        for spans in self.text.in_chunks(order, CHUNK_TOKENS.get(self.device.type, CHUNK_TOKENS["cpu"])):
+        for spans in self.text.in_chunks(order, CHUNK_TOKENS[self.device.type]):
             words, lines = self._subsample(torch.from_numpy(spans).to(self.device), generator)
             yield self._cut(words, lines, generator), len(spans) / len(order)
 
@@ -111,11 +118,9 @@ class TileSampler:
         filler = torch.arange(count * self.width - len(words), dtype=lines.dtype, device=self.device)
         words, lines = torch.cat([words, filler * 0]), torch.cat([lines, -filler])
         order = torch.randperm(count, generator=generator, device=self.device)
-        return Tiles(
-            words.view(count, -1).index_select(0, order),
-            lines.view(count, -1).index_select(0, order),
-            self.noise.draw(count * self.draws, generator).view(count, -1),
-        )
+        words, lines = (each.view(count, -1).index_select(0, order) for each in (words, lines))
+        negatives = self.noise.draw(count * self.draws, generator).view(count, -1)
+        return Tiles(torch.cat([words, negatives], 1), lines)
 
 
 def _uniform(count: int, generator: torch.Generator) -> Tensor:

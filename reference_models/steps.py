@@ -1,36 +1,119 @@
-"""One step of training, and faster ways to run it."""
+"""Three ways to take the steps of training: one by one, on several threads, and as a CUDA graph."""
 
-from collections.abc import Callable
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from threading import Semaphore
 
 import torch
 from torch import Tensor
 
+from reference_models.models import Word2Vec
+from reference_models.optimizers import RowOptimizer
 from reference_models.sampling import Tiles
 
-Step = Callable[[Tiles, Tensor], None]
+
+@dataclass
+class Steps:
+    """The plain way. The other two do the same arithmetic."""
+
+    model: Word2Vec
+    input_optimizer: RowOptimizer
+    output_optimizer: RowOptimizer
+
+    def step(self, tiles: Tiles, rate: Tensor) -> None:
+        to_input, to_output = self.model.gradients(tiles, self.model.inputs(tiles), self.model.outputs(tiles))
+        self.input_optimizer.step(to_input, rate)
+        self.output_optimizer.step(to_output, rate)
+
+    def run(self, batches: Sequence[Tiles], rates: Sequence[Tensor]) -> None:
+        for tiles, rate in zip(batches, rates, strict=True):
+            self.step(tiles, rate)
 
 
-class GraphedStep:
-    """Replays a step as one CUDA graph: launching its few dozen small kernels takes longer than they run.
+@dataclass
+class ThreadedSteps(Steps):
+    """Threads compute side by side, but take turns at each table in a fixed order.
 
-    A graph works on fixed tensors, so each batch is copied into those. A batch of another size, such as a
-    chunk's last, takes the plain step.
+    In its turn a thread applies its last batch's gradients and reads the rows for its next batch. As in the
+    original word2vec, those rows miss the updates that other threads are still computing. Unlike there,
+    it is always the same updates, so a seed gives the same vectors on every run.
     """
 
-    def __init__(self, step: Step, size: int) -> None:
-        self.step, self.size = step, size
-        self.graph = torch.cuda.CUDAGraph()
-        self.slots: list[Tensor] = []
+    threads: int
 
-    def __call__(self, tiles: Tiles, rate: Tensor) -> None:
-        if len(tiles.words) != self.size:
-            self.step(tiles, rate)
-        elif self.slots:
+    def run(self, batches: Sequence[Tiles], rates: Sequence[Tensor]) -> None:
+        at_input, at_output = _Turns(self.threads), _Turns(self.threads)
+
+        def work(thread: int) -> None:
+            torch.set_num_threads(1)
+            pending = None
+            try:
+                for number in range(thread, len(batches) + self.threads, self.threads):
+                    tiles = batches[number] if number < len(batches) else None
+                    with at_output.turn(thread):
+                        if pending:
+                            self.output_optimizer.step(pending[1], rates[number - self.threads])
+                        outputs = self.model.outputs(tiles) if tiles else None
+                    with at_input.turn(thread):
+                        if pending:
+                            self.input_optimizer.step(pending[0], rates[number - self.threads])
+                        inputs = self.model.inputs(tiles) if tiles else None
+                    if tiles and inputs is not None and outputs is not None:
+                        pending = None  # frees its memory, which is still in the cache, for the new gradients
+                        pending = self.model.gradients(tiles, inputs, outputs)
+            finally:
+                at_input.leave(thread, len(batches))
+                at_output.leave(thread, len(batches))
+
+        with ThreadPoolExecutor(self.threads) as pool:
+            list(pool.map(work, range(self.threads)))
+
+
+class _Turns:
+    """A ring of threads, where each wakes the next."""
+
+    def __init__(self, threads: int) -> None:
+        self._may_go = [Semaphore(thread == 0) for thread in range(threads)]
+
+    @contextmanager
+    def turn(self, thread: int) -> Iterator[None]:
+        self._may_go[thread].acquire()
+        yield
+        self._after(thread).release()
+
+    def leave(self, thread: int, turns: int) -> None:
+        """Give away every turn that may be left, so that none waits for a thread that has failed."""
+        self._after(thread).release(turns + 1)
+
+    def _after(self, thread: int) -> Semaphore:
+        return self._may_go[(thread + 1) % len(self._may_go)]
+
+
+@dataclass
+class GraphedSteps(Steps):
+    """Replays a step as one CUDA graph, since launching its small kernels takes longer than running them.
+
+    A graph works on fixed tensors, so each batch is copied into those. A batch of another size than the
+    first, such as a chunk's last, takes the plain step.
+    """
+
+    graph: torch.cuda.CUDAGraph = field(default_factory=lambda: torch.cuda.CUDAGraph())
+    slots: list[Tensor] = field(default_factory=list)
+
+    def step(self, tiles: Tiles, rate: Tensor) -> None:
+        if self.slots and self.slots[0].shape == tiles.targets.shape:
             for slot, values in zip(self.slots, (*tiles, rate), strict=True):
                 slot.copy_(values)
             self.graph.replay()
-        else:
-            self.step(tiles, rate)  # also warms the libraries up, which cannot happen during a capture
-            self.slots = [values.clone() for values in (*tiles, rate)]
-            with torch.cuda.graph(self.graph, stream=torch.cuda.Stream(rate.device)):
-                self.step(Tiles(*self.slots[:-1]), self.slots[-1])
+            return
+        super().step(tiles, rate)  # the first also warms up the libraries, which a capture cannot
+        if not self.slots:
+            targets, lines, rate = self.slots = [values.clone() for values in (*tiles, rate)]
+            with torch.cuda.graph(self.graph, stream=torch.cuda.Stream()):
+                super().step(Tiles(targets, lines), rate)
+
+    def run(self, batches: Sequence[Tiles], rates: Sequence[Tensor]) -> None:
+        with torch.cuda.device(self.model.input.device):
+            super().run(batches, rates)

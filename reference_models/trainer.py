@@ -4,17 +4,21 @@ import math
 from collections.abc import Iterator
 
 import torch
-from torch import Tensor, nn
+from torch import nn
 
 from reference_models.corpus.selection import Selection
 from reference_models.models import CBOW, SkipGram
 from reference_models.optimizers import OPTIMIZERS
 from reference_models.recipes import RECIPES
-from reference_models.sampling import Tiles, TileSampler
+from reference_models.sampling import TileSampler
 from reference_models.settings import Settings
-from reference_models.steps import GraphedStep, Step
+from reference_models.steps import GraphedSteps, Steps, ThreadedSteps
 from reference_models.tables import Bags
 from wvbench.errors import WvbenchError
+from wvbench.threads import thread_count
+
+MOST_THREADS = 4
+WORDS_WORTH_A_THREAD = 512
 
 
 class Trainer(nn.Module):
@@ -37,14 +41,13 @@ class Trainer(nn.Module):
         self.input_optimizer = optimizer(self.model.input, settings.clip, gain)
         self.output_optimizer = optimizer(self.model.output, settings.clip)
 
-        self.run_step: Step = self.step
+        parts = self.model, self.input_optimizer, self.output_optimizer
+        threads = min(thread_count(), MOST_THREADS, settings.batch // WORDS_WORTH_A_THREAD)
+        self.steps = Steps(*parts)
         if device.type == "cuda" and bags is None:  # bags differ in size, and a graph's shapes are fixed
-            self.run_step = GraphedStep(self.step, self.batch_tiles)
-
-    def step(self, tiles: Tiles, rate: Tensor) -> None:
-        to_input, to_output = self.model.gradients(tiles)
-        self.input_optimizer.step(to_input, rate)
-        self.output_optimizer.step(to_output, rate)
+            self.steps = GraphedSteps(*parts)
+        elif device.type == "cpu" and threads > 1:
+            self.steps = ThreadedSteps(*parts, threads)
 
     def epoch(self, number: int) -> Iterator[tuple[float, float]]:
         """Train one epoch. After each chunk, yield its share of the epoch and the loss on a sample of it."""
@@ -55,8 +58,7 @@ class Trainer(nn.Module):
             self._stop_unless(math.isfinite(loss), number)
             # The learning rate falls in a straight line, to zero at the end of the last epoch.
             progress = torch.linspace(done, done + share, len(batches) + 1, device=tiles.words.device)[:-1]
-            for batch, rate in zip(batches, self.lr * (1 - progress / self.epochs), strict=True):
-                self.run_step(batch, rate)
+            self.steps.run(batches, (self.lr * (1 - progress / self.epochs)).unbind())
             done += share
             yield share, loss
         self._stop_unless(all(table.norm().isfinite() for table in self.model.parameters()), number)

@@ -1,6 +1,5 @@
 """`train`: from a corpus to saved vectors."""
 
-import json
 import re
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -21,7 +20,8 @@ from reference_models.recipes import completed
 from reference_models.settings import Preparation, Settings, split_options
 from reference_models.trainer import Trainer
 from wvbench.errors import WvbenchError, unknown, warn
-from wvbench.files import StrPath, write_text
+from wvbench.files import StrPath
+from wvbench.formats.names import stem
 from wvbench.progress import progress
 from wvbench.threads import thread_count
 from wvbench.vectors import Vectors
@@ -57,7 +57,7 @@ def train(
 
         suites = load_suites(suites)
 
-    with workspace(output) as folder, _torch_threads(thread_count()):
+    with workspace(output) as folder, _one_torch_thread():
         text = Selection(_encoded(corpus, preparation, folder / "corpus"), chosen)
         _describe(text, chosen, report)
         chosen = completed(chosen, text, device.type)
@@ -84,11 +84,10 @@ def train(
             report(f"epoch {number + 1}/{chosen.epochs}: {_epoch_line(history[-1])}, {pace}")
 
         vectors = layout.vectors(trainer.model)
-        vectors.name = Path(output).stem if output is not None else chosen.model
+        vectors.name = stem(Path(output).name) if output is not None else chosen.model
         vectors.training = _record(text, chosen, history)
         if output is not None:
-            layout.save(trainer.model, Path(output))
-            write_text(f"{Path(output)}.training.json", json.dumps(vectors.training, indent=2) + "\n")
+            layout.save(vectors, trainer.model, Path(output))
     return vectors
 
 
@@ -109,9 +108,10 @@ def _check_output(output: Path, corpus: Source | EncodedCorpus, settings: Settin
 
 
 @contextmanager
-def _torch_threads(count: int) -> Iterator[None]:
+def _one_torch_thread() -> Iterator[None]:
+    """A step's operations are too small to share out, so the trainer gives each thread whole steps."""
     before = torch.get_num_threads()
-    torch.set_num_threads(count)
+    torch.set_num_threads(1)
     try:
         yield
     finally:
