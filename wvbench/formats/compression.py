@@ -35,8 +35,8 @@ _DECODERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
 }
 ENCODERS: dict[str, Callable[[IO[bytes]], Any]] = {
     ".gz": lambda file: gzip.GzipFile("", "wb", compresslevel=3, fileobj=file, mtime=0),
-    ".bz2": lambda file: bz2.open(file, "wb"),
-    ".xz": lambda file: lzma.open(file, "wb", preset=1),
+    ".bz2": lambda file: bz2.BZ2File(file, "wb"),
+    ".xz": lambda file: lzma.LZMAFile(file, "wb", preset=1),
     ".zst": _create_zstd,
 }
 

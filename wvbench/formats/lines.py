@@ -55,16 +55,23 @@ def trailing_numbers(line: bytes) -> int:
 
 
 def read_table(source: Source, start: int = 0, dim: int | None = None, *, labelled: bool = True) -> Table:
-    """Parse from byte `start` on. Without `dim`, the commonest count of values in the first lines is taken."""
-    line_end = _line_end(source.head)
-    lines, words = source.head.count(line_end, 0, start), []
+    """Parse from byte `start` on. Without `dim`, it is the first lines' commonest count of values."""
+    first = first_block(source, start)
+    width = dim or _infer_dim(first, labelled)
+    return gather(source, start, width, blocks(source, start), lambda block: parse(block, width, labelled))
+
+
+def gather(
+    source: Source, start: int, dim: int, parts: Iterable[bytes], parse_part: Callable[[bytes], Table]
+) -> Table:
+    """Join the tables of the parts, which follow one another in the file from byte `start`."""
+    lines, words = source.head.count(_line_end(source.head), 0, start), []
+    first = first_block(source, start)
+    rows_per_byte = min(first.count(b"\n") / max(len(first), 1), 0.5 / dim)
+    rows = Rows(dim, int(1.25 * rows_per_byte * (source.size or 0)))
     try:
-        first = next(_blocks(source, start), b"")
-        width = dim or _infer_dim(first, labelled)
-        per_byte = first.count(b"\n") / max(len(first), 2 * width)
-        rows = Rows(width, int(1.25 * min(per_byte, 0.5 / width) * (source.size or 0)))
         with progress(f"Reading {source.name}", source.size) as advance:
-            for table in in_order(lambda block: _parse(block, width, labelled), _blocks(source, start)):
+            for table in in_order(parse_part, parts):
                 rows.add(table.matrix)
                 words += table.words
                 lines += table.lines
@@ -73,6 +80,12 @@ def read_table(source: Source, start: int = 0, dim: int | None = None, *, labell
         error.line += lines + 1
         raise
     return Table(words, rows.matrix, lines)
+
+
+def first_block(source: Source, start: int = 0) -> bytes:
+    block = next(blocks(source, start), b"")
+    refuse_endless(block, source.head.count(b"\n", 0, start) + 1)
+    return block
 
 
 def in_order(work: Callable[[Job], Outcome], blocks: Iterable[Job]) -> Iterator[Outcome]:
@@ -91,7 +104,7 @@ def _line_end(head: bytes) -> bytes:
     return b"\r" if b"\n" not in head and b"\r" in head else b"\n"
 
 
-def _blocks(source: Source, start: int) -> Iterator[bytes]:
+def blocks(source: Source, start: int) -> Iterator[bytes]:
     """Whole lines, about a block at a time. An overlong line is the last thing read."""
     line_end = _line_end(source.head)
     with source.open() as stream:
@@ -108,25 +121,24 @@ def _blocks(source: Source, start: int) -> Iterator[bytes]:
 
 
 def _infer_dim(block: bytes, labelled: bool) -> int:
-    _refuse_endless(block)
     # A first field is the word even if it is a number, unless the line starts with the empty word.
     counts = Counter(trailing_numbers(b"word" * labelled + line) for line in sample(block))
     dim = max(counts, key=lambda count: counts[count] * bool(count), default=0)
     if not dim:
-        raise BadLine(0, "has no numbers")
+        raise BadLine(1, "has no numbers")
     check_shape(0, dim)
     return dim
 
 
-def _refuse_endless(block: bytes) -> None:
+def refuse_endless(block: bytes, line: int = 0) -> None:
     if len(block) > MAX_LINE_BYTES and not block.endswith(b"\n"):
-        raise BadLine(0, f"is longer than the limit of {MAX_LINE_BYTES >> 20} MiB")
+        raise BadLine(line, f"is longer than the limit of {MAX_LINE_BYTES >> 20} MiB")
 
 
-def _parse(block: bytes, dim: int, labelled: bool) -> Table:
+def parse(block: bytes, dim: int, labelled: bool) -> Table:
     if block.endswith(b"\n"):
         return _parse_lines(block, dim, labelled)
-    _refuse_endless(block)
+    refuse_endless(block)
     try:
         return _parse_lines(block + b"\n", dim, labelled)
     except BadLine as error:
@@ -170,8 +182,7 @@ def _parse_lines(block: bytes, dim: int, labelled: bool) -> Table:
         raise fault(int(np.argmin([trailing_numbers(block[a:b]) >= dim for a, b in spans]))) from None
     if not np.isfinite(matrix).all():
         row = int(np.isfinite(matrix).all(axis=1).argmin())
-        word = f" in the vector of {words[row]!r}" if labelled else ""
-        raise fault(row, f"has non-finite values (NaN or infinity){word}")
+        raise fault(row, non_finite(words[row] if labelled else None))
     return Table(words, matrix, len(line_ends))
 
 
@@ -205,6 +216,19 @@ def _describe(line: bytes, dim: int, labelled: bool) -> str:
     fields = (b"word" * labelled + line).split()[labelled:]
     odd = [field for field in fields[-dim:] if not NUMBER.fullmatch(field)]
     if odd and len(fields) >= dim:
-        return f"has {odd[-1][:40].decode(errors='replace')!r} where a number is expected"
-    count = min(len(fields), trailing_numbers(line.rstrip(b"-+eE")))
+        return not_a_number(odd[-1].decode(errors="replace"))
+    return miscount(min(len(fields), trailing_numbers(line.rstrip(b"-+eE"))), dim)
+
+
+def miscount(count: int, dim: int) -> str:
     return f"has {count:,} value{'s' * (count != 1)} where {dim:,} {'is' if dim == 1 else 'are'} expected"
+
+
+def not_a_number(field: str) -> str:
+    return f"has {field[:40]!r} where a number is expected"
+
+
+def non_finite(word: str | None) -> str:
+    return "has non-finite values (NaN or infinity)" + (
+        "" if word is None else f" for the word {word[:80]!r}"
+    )

@@ -15,6 +15,7 @@ _PAPERS = re.compile(
     r"\..*|__MACOSX|__pycache__|(readme|licen[cs]e|copying|notice|changelog)([-._].*)?|.*\.(json|md)",
     re.IGNORECASE,
 )
+_SIDECAR = re.compile(rf"(.+?)(\.(wv|dv|docvecs|trainables))*\.\w+\.np[yz](\.({_PACKING}))?")
 _OTHER_TEXT = re.compile(r"notes?|corpus|requirements|merges|logs?|(sha\d*|md5|check)sums?", re.IGNORECASE)
 _LIST_EXTENSIONS = re.compile(rf"(\.(txt|tsv|csv|json|npy|lst))?(\.({_PACKING}))?$", re.IGNORECASE)
 _LIST_MARK = re.compile(
@@ -38,9 +39,10 @@ def is_paper(name: str) -> bool:
     return bool(_PAPERS.fullmatch(name))
 
 
-def is_sidecar(name: str, of: str) -> bool:
-    """Whether it holds an array that gensim kept out of the file `of`."""
-    return name.startswith(f"{of}.") and bool(re.fullmatch(r"\..+\.np[yz]", name[len(of) :]))
+def sidecar_owners(name: str) -> list[str]:
+    """The names of the gensim files from which this one could be an array."""
+    match = _SIDECAR.fullmatch(name)
+    return [match[1], f"{match[1]}.gz"] if match else []
 
 
 def is_word_list(name: str) -> bool:

@@ -49,9 +49,9 @@ def output_format(vectors: Vectors, path: StrPath, format: str | None = None) ->
     return "fasttext" if not format and chosen == "word2vec-binary" and fasttext.holds(vectors) else chosen
 
 
-def unwritable(vectors: Vectors, format: str) -> list[int]:
+def unwritable(words: list[str], format: str) -> list[int]:
     """The rows whose words the format cannot hold."""
-    return unwritable_rows(vectors.words, registry.built_in(format).UNWRITABLE)
+    return unwritable_rows(words, registry.built_in(format).UNWRITABLE)
 
 
 def save(vectors: Vectors, path: StrPath, *, format: str | None = None) -> None:

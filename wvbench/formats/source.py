@@ -13,6 +13,7 @@ from typing import IO, Any
 
 from wvbench.errors import WvbenchError
 from wvbench.files import StrPath
+from wvbench.formats.limits import MAX_NESTING
 
 HEAD_BYTES = 128 << 10
 Opener = Callable[[], AbstractContextManager[IO[bytes]]]
@@ -30,6 +31,12 @@ class Options:
 
 class Source:
     """A file, whose bytes `opener` streams, or without one a folder of `entries`."""
+
+    is_remote = False
+    path: Path | None = None
+    """Where these very bytes lie on disk, if they do."""
+    unpacked: "Source | None" = None
+    """An archive's members, once they have been listed."""
 
     def __init__(
         self,
@@ -79,6 +86,16 @@ class Source:
         file._parent = folder
         folder.entries[file.name] = file
 
+    def walk(self, depth: int = 0) -> "Iterator[tuple[str, Source]]":
+        """Every file below this folder that is not hidden, with its relative path."""
+        for name, entry in self.entries.items():
+            if name.startswith(".") or depth > MAX_NESTING:
+                continue
+            if entry.is_folder:
+                yield from ((f"{name}/{path}", file) for path, file in entry.walk(depth + 1))
+            else:
+                yield name, entry
+
     def open(self) -> AbstractContextManager[IO[bytes]]:
         if self._opener is None:
             raise WvbenchError("it is a folder, but this format is one file")
@@ -118,6 +135,8 @@ class Source:
 
 
 class DiskSource(Source):
+    path: Path
+
     def __init__(self, path: Path) -> None:
         self.path = path
         if path.is_dir():

@@ -18,6 +18,8 @@ from wvbench.formats.word_lists import split_lines
 from wvbench.subwords.tokens import token_vectors
 from wvbench.vectors import Matrix, Vectors
 
+TOKENIZER_FILES = ("tokenizer.json", "tokenizer_config.json", "config.json", "merges.txt")
+
 # The best name first. Position tables and output layers can be larger, so size says nothing.
 _TABLE_NAMES = (
     r"embeddings|embedding\.weight|emb_layer\.weight",

@@ -1,4 +1,4 @@
-"""word2vec text and fastText's .vec: a line with the row count and dimension, then a word and values a line."""
+"""word2vec text and fastText's .vec: the row count and dimension, then a word and its values a line."""
 
 import re
 from pathlib import Path

@@ -22,7 +22,7 @@ def refuse_words(words: Sequence[str], pattern: str, format: str) -> None:
     if rows := unwritable_rows(words, pattern):
         others = f" and {len(rows) - 1:,} more" if rows[1:] else ""
         raise WvbenchError(
-            f"the {format} format cannot hold the word {words[rows[0]][:80]!r} (row {rows[0] + 1:,}){others}; "
+            f"{format} cannot hold the word {words[rows[0]][:80]!r} (row {rows[0] + 1:,}){others}; "
             "write .parquet, or leave such words out with wvbench convert --skip-unwritable"
         )
 

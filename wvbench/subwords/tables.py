@@ -22,6 +22,18 @@ class Table(Protocol):
     def __getitem__(self, ids: Indices, /) -> Matrix: ...
 
 
+def stored_type(dtype: str) -> np.dtype:
+    """`dtype` is a NumPy type, or "bfloat16", which NumPy lacks."""
+    return np.dtype("<u2" if dtype == "bfloat16" else dtype)
+
+
+def convert(stored: np.ndarray, dtype: str, floats: Matrix) -> None:
+    """Fill `floats` from the bytes of as many values."""
+    values = stored.view(stored_type(dtype))
+    with np.errstate(all="ignore"):
+        floats[:] = (values.astype("<u4") << 16).view("<f4") if dtype == "bfloat16" else values
+
+
 def first_rows(table: Table, count: int | None = None) -> Matrix:
     return table[np.arange(table.shape[0] if count is None else count)]
 
@@ -34,19 +46,14 @@ class MappedTable:
     offset: int
     shape: tuple[int, ...]
     dtype: str = "<f4"
-    """A NumPy type, or "bfloat16"."""
 
     @property
     def nbytes(self) -> int:
         return self.shape[0] * self._row_bytes
 
     @property
-    def _stored_type(self) -> np.dtype:
-        return np.dtype("<u2" if self.dtype == "bfloat16" else self.dtype)
-
-    @property
     def _row_bytes(self) -> int:
-        return self.shape[1] * self._stored_type.itemsize
+        return self.shape[1] * stored_type(self.dtype).itemsize
 
     def __getitem__(self, ids: Indices) -> Matrix:
         rows = np.empty((len(ids), self.shape[1]), np.float32)
@@ -59,15 +66,12 @@ class MappedTable:
             if start == stop:
                 return
             low, high = int(ids[start]), int(ids[stop - 1]) + 1
-            chosen = stored[low:high] if high - low == stop - start else stored[ids[start:stop]]
-            values = chosen.view(self._stored_type)
-            if self.dtype == "bfloat16":
-                values = (values.astype("<u4") << 16).view("<f4")
-            with np.errstate(over="ignore"):
-                rows[start:stop] = values
+            is_run = (np.diff(ids[start:stop]) == 1).all()
+            chosen = stored[low:high] if is_run else stored[ids[start:stop]]
+            convert(chosen, self.dtype, rows[start:stop])
             release(self.file, self.offset + low * self._row_bytes, self.offset + high * self._row_bytes)
 
-        map_in_threads(copy_window, range(0, self.shape[0], step))
+        map_in_threads(copy_window, range(ids[0], ids[-1] + 1, step) if len(ids) else [])
         return rows
 
 

@@ -1,0 +1,40 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from wvbench.cli.loading import LoadFlags
+from wvbench.render.text import printable
+
+
+def run(
+    source: Annotated[str, typer.Argument(metavar="VECTORS", help="A file, a folder or hf:org/name.")],
+    output: Annotated[
+        Path,
+        typer.Argument(
+            help="The file to write: .txt, .vec, .bin, .npz, .parquet, or .tsv for the projector."
+        ),
+    ],
+    reading: LoadFlags,
+    to: Annotated[
+        str | None, typer.Option(metavar="FORMAT", help="The output format, if not the extension's.")
+    ] = None,
+    normalise: Annotated[
+        bool, typer.Option("--normalise", "--normalize", help="Scale every vector to length 1.")
+    ] = False,
+    limit: Annotated[int | None, typer.Option(min=1, metavar="N", help="Keep the first N words.")] = None,
+    skip_unwritable: Annotated[
+        bool, typer.Option("--skip-unwritable", help="Leave out words that the output format cannot hold.")
+    ] = False,
+) -> None:
+    """Write vectors in another format."""
+    from wvbench.formats import converting, saving
+
+    converting.protect_inputs(source, reading.vocab, output, saving.check_writable(output, to))
+    vectors = reading.load(source)
+    format = saving.output_format(vectors, output, to)
+    vectors = converting.prepare(
+        vectors, format, normalise=normalise, limit=limit, skip_unwritable=skip_unwritable
+    )
+    saving.save(vectors, output, format=format)
+    print(f"Wrote {len(vectors):,} words x {vectors.dim} to {printable(str(output))} as {format}.")

@@ -1,0 +1,54 @@
+"""Rewrite vectors in another format."""
+
+from pathlib import Path
+
+import numpy as np
+
+from wvbench.errors import WvbenchError, warn
+from wvbench.files import StrPath
+from wvbench.formats import finding, projector, saving, word_lists
+from wvbench.formats.source import DiskSource
+from wvbench.vectors import TokenComposer, Vectors, unit_rows
+
+_WITH_WORD_LIST = ("npy", "projector", "glove-binary", "torch", "safetensors")
+
+
+def protect_inputs(source: str, vocab: StrPath | None, target: Path, format: str) -> None:
+    """Refuse to write over the source or its word list, as a conversion can lose words and n-grams."""
+    inputs = [Path(source), *([Path(vocab)] if vocab else [])]
+    if inputs[0].is_file() and finding.classify(file := DiskSource(inputs[0])) in _WITH_WORD_LIST:
+        inputs += [each.path for each in word_lists.beside(file) if each.path]
+    for output in [target, *([projector.labels_path(target)] if format == "projector" else [])]:
+        if output.exists() and any(path.exists() and output.samefile(path) for path in inputs):
+            raise WvbenchError(f"{output}: it is one of the files being converted; choose another name")
+
+
+def prepare(
+    vectors: Vectors, format: str, *, normalise: bool, limit: int | None, skip_unwritable: bool
+) -> Vectors:
+    """The words and rows to write in the format."""
+    words = dict(enumerate(vectors.words))
+    if isinstance(vectors.composer, TokenComposer):
+        whole = vectors.composer.whole_words()
+        # GPT-2's "king" is a fragment and "Ġking" is the word, which no reader of the new file would know.
+        if any(words[row] != word for row, word in whole.items()):
+            words = whole
+            warn(f"only the {len(whole):,} tokens that are whole words are written, decoded")
+    if vectors.composer and words and format != "fasttext":
+        warn(f"the {format} format has no subwords, so unseen words will not be composed from the new file")
+    if skip_unwritable and (skipped := saving.unwritable(list(words.values()), format)):
+        rows = list(words)
+        examples = [words.pop(rows[at]) for at in skipped]
+        warn(
+            f"left out {len(skipped):,} of the words, such as {examples[0][:80]!r}: {format} cannot hold them"
+        )
+    rows = list(words)[:limit]
+    if not rows:
+        raise WvbenchError(f"{vectors.name}: there are no words to write")
+    matrix = vectors.matrix[: len(rows)] if rows[-1] == len(rows) - 1 else vectors.matrix[np.array(rows)]
+    return Vectors(
+        [words[row] for row in rows],
+        unit_rows(matrix) if normalise else matrix,
+        composer=vectors.composer if format == "fasttext" else None,
+        training=vectors.training,
+    )

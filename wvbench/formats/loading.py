@@ -1,0 +1,165 @@
+"""What a user can name as vectors: a path, "hf:org/name" or "baseline:NAME"."""
+
+import json
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from wvbench import files
+from wvbench.errors import WvbenchError, unknown
+from wvbench.files import StrPath
+from wvbench.formats import finding, hub, names, registry
+from wvbench.formats.source import DiskSource, Options, Source
+from wvbench.formats.tokenizer_model import TOKENIZER_FILES
+from wvbench.vectors import Vectors
+
+_BASELINES = ("random", "skipgram", "cbow")
+_SELF_CONTAINED = (
+    "archive",
+    "fasttext",
+    "finalfusion",
+    "floret-table",
+    "glove-text",
+    "magnitude",
+    "word2vec-binary",
+    "word2vec-text",
+)
+
+
+def load(
+    source: StrPath,
+    *,
+    format: str | None = None,
+    vocab: StrPath | None = None,
+    member: str | None = None,
+    tensor: str | None = None,
+) -> Vectors:
+    """Read a file, folder or archive, a hub model ("hf:org/name") or a bundled "baseline:NAME".
+
+    The content decides the format, unless `format` names it. `vocab` is the word list of a matrix that has
+    no words, `member` is the file to take from an archive, and `tensor` is the matrix to take from a file
+    with several. Each is needed only where the choice is not plain, and an error then says so.
+    """
+    address = os.fspath(source)
+    if address.startswith("baseline:"):
+        return _load_baseline(address)
+    if format is not None:
+        registry.named(format)
+    with finding.blaming(address), _opened(address) as opened:
+        vectors = finding.read(opened, Options(format, vocab, member, tensor))
+    if address.startswith("hf:") and not member:
+        vectors.name = address.removeprefix("hf:")
+    vectors.training = _training(names.training_record(_path(address)))
+    return vectors
+
+
+def source_files(source: StrPath, **options: Any) -> list[Path]:
+    """Every local file whose content can decide what `load` returns with these options.
+
+    Local vectors are not read. A hub model is, since that is what fetches its files.
+    """
+    address, wanted = os.fspath(source), Options(**options)
+    if address.startswith("baseline:"):
+        return source_files(_baseline_file(address))
+    with finding.blaming(address):
+        if address.startswith("hf:"):
+            root = hub.repository(address.removeprefix("hf:"))
+            finding.read(root, wanted)
+        else:
+            root = DiskSource(_path(address))
+        found = [file for _, file in root.walk()] if root.is_folder else [root, *_companions(root, wanted)]
+    paths = [file.path for file in found if file.path]
+    extras = [names.training_record(_path(address)), *([Path(wanted.vocab)] if wanted.vocab else [])]
+    return paths + [path for path in extras if path.is_file() and path not in paths]
+
+
+def find_models(folder: StrPath) -> list[Path]:
+    """The folder if it is one model, or else its entries that are models or look meant as such."""
+    root = DiskSource(Path(folder))
+    with finding.blaming(folder):
+        if not root.is_folder or registry.recognise(root):
+            return [Path(folder)]
+        return [Path(folder, entry.name) for entry in finding.candidates(root) if _is_model(entry)]
+
+
+def _is_model(entry: Source) -> bool:
+    if finding.classify(entry):
+        return True
+    if entry.is_folder:
+        return len(list(islice(finding.models_in(entry), 2))) == 1
+    if not names.suggests_vectors(entry.name):
+        return False
+    owners = [file for file in entry.parent.entries.values() if names.word_list_rank(entry.name, file.name)]
+    return all(finding.classify(owner) in (None, *_SELF_CONTAINED) for owner in owners)
+
+
+def _companions(file: Source, options: Options) -> list[Source]:
+    format = finding.classify(file)
+    if format in _SELF_CONTAINED and options.format in (None, format):
+        return []
+    return [
+        other
+        for name, other in file.parent.entries.items()
+        if not other.is_folder
+        and name != file.name
+        and (
+            name.startswith(f"{names.stem(file.name)}.")
+            or names.word_list_rank(name, file.name) is not None
+            or name in (*TOKENIZER_FILES, "strings.json", "key2row")
+        )
+    ]
+
+
+def _path(address: str) -> Path:
+    return Path(os.path.expanduser(address))  # noqa: PTH111 (pathlib's raises on a name such as "~draft.txt")
+
+
+@contextmanager
+def _opened(address: str) -> Iterator[Source]:
+    path = _path(address)
+    if address.startswith("hf:"):
+        yield hub.repository(address.removeprefix("hf:"))
+    elif not address or not path.exists():
+        raise WvbenchError("no such file or folder")
+    elif path.is_fifo():  # a pipe can be read only once
+        with path.open("rb") as pipe, tempfile.NamedTemporaryFile() as copy:
+            shutil.copyfileobj(pipe, copy)
+            copy.flush()
+            piped = DiskSource(Path(copy.name))
+            yield Source(path.name, opener=piped.open, size=piped.size)
+    else:
+        yield DiskSource(path)
+
+
+def _baseline_file(address: str) -> Path:
+    name = address.removeprefix("baseline:")
+    if name not in _BASELINES:
+        raise unknown("baseline", name, _BASELINES)
+    return files.package_data("baselines") / f"{'skipgram' if name == 'random' else name}.npz"
+
+
+def _load_baseline(address: str) -> Vectors:
+    from wvbench.baselines import random_like
+
+    vectors = load(_baseline_file(address))
+    if address == "baseline:random":
+        vectors = random_like(vectors)
+    vectors.name = address
+    return vectors
+
+
+def _training(record: Path) -> dict[str, Any] | None:
+    if not record.is_file():
+        return None
+    try:
+        settings = json.loads(files.read_text(record))
+    except ValueError as error:
+        raise WvbenchError(f"{record}: it is not valid JSON: {error}") from error
+    if not isinstance(settings, dict):
+        raise WvbenchError(f"{record}: it must hold a JSON object")
+    return settings

@@ -1,0 +1,49 @@
+"""TensorBoard's projector pair, and any other text of bare numbers with its labels beside it."""
+
+from pathlib import Path
+
+from wvbench import files
+from wvbench.errors import WvbenchError
+from wvbench.formats import lines, word_lists
+from wvbench.formats.source import Options, Source
+from wvbench.formats.writing import write_lines
+from wvbench.vectors import Vectors
+
+# The projector skips blank lines, and a byte-order mark is not part of a file's first word.
+UNWRITABLE = r"[\t\n\r\x00]|^\s*\Z|^\ufeff"
+
+
+def matches(source: Source) -> bool:
+    rows = lines.sample(source.head)
+    firsts = [row.split()[0] for row in rows]
+    if not rows or not all(map(lines.NUMBER.fullmatch, firsts)):
+        return False
+    if not any(lines.trailing_numbers(row.rstrip(b"-+eE")) > 1 for row in rows):
+        return False
+    # A first column of whole numbers is more likely keys, unless the values are whole too.
+    are_keys = all(map(bytes.isdigit, firsts)) and any(b"." in row for row in rows)
+    has_fractions = 2 * sum(not first.isdigit() and not first.isalpha() for first in firsts) > len(firsts)
+    return has_fractions or (not are_keys and bool(word_lists.beside(source)))
+
+
+def read(source: Source, options: Options) -> Vectors:
+    matrix = lines.read_table(source, labelled=False).matrix
+    labels = word_lists.word_list(source, options, [len(matrix)])
+    if len(labels) != len(matrix):
+        raise WvbenchError(f"there are {len(matrix):,} vectors but {len(labels):,} labels")
+    return Vectors(labels, matrix)
+
+
+def write(vectors: Vectors, path: Path) -> None:
+    with path.open("wb") as file:
+        write_lines(file, vectors.matrix, "\t")
+
+
+def labels_path(tensors: Path) -> Path:
+    """tensors.tsv goes with metadata.tsv, and X_tensor.tsv or X.tsv with X_metadata.tsv."""
+    name = "" if tensors.stem == "tensors" else tensors.stem.removesuffix("_tensor") + "_"
+    return tensors.with_name(f"{name}metadata.tsv")
+
+
+def write_labels(vectors: Vectors, tensors: Path) -> None:
+    files.write_text(labels_path(tensors), "\n".join(vectors.words) + "\n")
