@@ -6,7 +6,7 @@ of c, and rises with both. Their maxima over a group of candidates therefore bou
 group, and only the few groups whose bound beats a question's best score so far are looked into.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 
@@ -17,8 +17,9 @@ from wvbench.stats import Array
 from wvbench.threads import map_in_threads, thread_count
 from wvbench.vectors import Matrix, unit_rows
 
-GROUP = 32
-_TABLE = 2**22  # numbers in one block's table
+GROUP = 16
+_SPLITS = (4, 4, 2, 2)  # how a block is cut along its leading directions, before the last one orders it
+_TABLE = 2**23  # numbers in one block's table
 _CACHE = 2**16  # numbers in a temporary that should stay in a core's cache
 
 
@@ -50,6 +51,14 @@ def methods(epsilon: float) -> dict[str, Method]:
     }
 
 
+@dataclass(frozen=True)
+class _Block:
+    table: Array
+    """Words x GROUP x groups. NaN marks what cannot be an answer: `fmax` and comparisons pass it by."""
+    rows: Array
+    """GROUP x groups: each candidate's row, rising within a group."""
+
+
 class Search:
     """Some query words against candidate rows."""
 
@@ -58,12 +67,14 @@ class Search:
     ) -> None:
         """`allowed` marks the candidates, and `excluded` the rows that cannot answer each query word."""
         self._matrix, self._allowed, self._excluded = matrix[: len(allowed)], allowed, excluded
-        self._queries = np.c_[unit_rows(queries), np.ones(len(queries), np.float32)]
+        unit = unit_rows(queries)
+        self._queries = np.c_[unit, np.ones(len(queries), np.float32)]
+        self._directions = _leading_directions(unit, len(_SPLITS) + 1)
         self._excluding_words = np.repeat(np.arange(len(excluded)), [len(rows) for rows in excluded])
         self._excluded_rows = np.fromiter(chain.from_iterable(excluded), np.intp)
-        self._groups = min(
-            -(-len(allowed) // GROUP), max(16, min(256, _TABLE // GROUP // len(queries) // 16 * 16))
-        )
+        cells = int(np.prod(_SPLITS))
+        groups = min(512, _TABLE // GROUP // len(queries), len(allowed) // GROUP + cells)
+        self._groups = max(1, groups // cells) * cells
         self._starts = range(0, len(allowed), self._groups * GROUP)
         self._probe = np.random.default_rng(0).standard_normal(matrix.shape[1], dtype=np.float32)
         self._fingerprints = np.empty(len(allowed), np.float32)
@@ -76,12 +87,10 @@ class Search:
 
         def scan(starts: range) -> list[_Leaders]:
             leaders = [_Leaders(method, questions, pairs, pair) for method in chosen]
-            table = np.empty((len(self._queries), self._groups * GROUP), np.float32)
-            for start in starts:
-                grouped = self._fill(table, start).reshape(-1, GROUP, self._groups)
-                peaks = np.fmax.reduce(grouped, axis=1)
+            for block in self._blocks(starts):
+                peaks = np.fmax.reduce(block.table, axis=1)
                 for each in leaders:
-                    each.update(grouped, peaks, start)
+                    each.update(block, peaks)
                 advance()
             return leaders
 
@@ -95,35 +104,59 @@ class Search:
 
     def ranked(self, question: tuple[int, int, int], method: Method, count: int) -> list[tuple[int, float]]:
         """The best rows for one question, with their scores."""
-        table = np.empty((len(self._queries), self._groups * GROUP), np.float32)
-        scores = np.concatenate(
-            [method.score(*self._fill(table, start)[list(question)]) for start in self._starts]
-        )
-        scores = scores[: len(self._allowed)]
-        rows = np.argsort(-scores, kind="stable")[:count]
-        return [(int(row), float(method.published(scores[row]))) for row in rows if not np.isnan(scores[row])]
+        scores = np.empty(len(self._starts) * self._starts.step, np.float32)
 
-    def _fill(self, table: Matrix, start: int) -> Matrix:
-        """One block's similarities. NaN marks what cannot be an answer: `fmax` and comparisons pass it by."""
-        stop = min(start + table.shape[1], len(self._allowed))
-        unit = unit_rows(self._matrix[start:stop])
-        self._fingerprints[start:stop] = np.einsum("ij,j->i", unit, self._probe)
-        block = np.full((table.shape[1], unit.shape[1] + 1), np.nan, np.float32)
-        block[: len(unit), :-1] = unit
-        block[: len(unit), -1] = np.where(self._allowed[start:stop] & unit.any(axis=1), 1, np.nan)
-        np.matmul(self._queries, block.T, out=table)
-        inside = (self._excluded_rows >= start) & (self._excluded_rows < stop)
-        table[self._excluding_words[inside], self._excluded_rows[inside] - start] = np.nan
-        return table
+        def scan(starts: range) -> None:
+            for block in self._blocks(starts):
+                scores[block.rows] = method.score(*block.table[list(question)])
+
+        map_in_threads(scan, [self._starts[first :: thread_count()] for first in range(thread_count())])
+        rows = np.flatnonzero(~np.isnan(scores))
+        if count < len(rows):
+            rows = rows[scores[rows] >= np.partition(scores[rows], -count)[-count]]
+        rows = rows[np.argsort(-scores[rows], kind="stable")[:count]]
+        return [(int(row), float(method.published(scores[row]))) for row in rows]
+
+    def _blocks(self, starts: range) -> Iterator[_Block]:
+        """Each block overwrites the one before it."""
+        size, dim = self._starts.step, self._matrix.shape[1]
+        table = np.empty((len(self._queries), size), np.float32)
+        candidates = np.empty((size, dim + 1), np.float32)
+        for start in starts:
+            part = slice(start, start + size)
+            unit = unit_rows(self._matrix[part])
+            prints = self._fingerprints[part] = np.einsum("ij,j->i", unit, self._probe)
+            usable = self._allowed[part].copy()
+            usable[prints == 0] &= unit[prints == 0].any(axis=1)
+            order = self._grouped(unit)
+            column = np.empty(size, np.intp)
+            column[order.ravel()] = np.arange(size)
+            candidates[column[: len(unit)], :-1] = unit
+            candidates[:, -1] = np.nan
+            candidates[column[np.flatnonzero(usable)], -1] = 1
+            candidates[column[len(unit) :], :-1] = 0
+            np.matmul(self._queries, candidates.T, out=table)
+            inside = (self._excluded_rows >= start) & (self._excluded_rows < start + size)
+            table[self._excluding_words[inside], column[self._excluded_rows[inside] - start]] = np.nan
+            yield _Block(table.reshape(-1, *order.shape), order + start)
+
+    def _grouped(self, unit: Matrix) -> Array:
+        """A block's positions as GROUP x groups. Alike candidates share a group, which tightens its bounds."""
+        places = np.full((len(self._directions), self._starts.step), np.inf, np.float32)
+        places[:, : len(unit)] = self._directions @ unit.T
+        order = np.arange(self._starts.step)[None]
+        for along, parts in zip(places, [*_SPLITS, 1], strict=True):
+            order = np.take_along_axis(order, along[order].argsort(axis=1), 1).reshape(len(order) * parts, -1)
+        return np.sort(order.reshape(-1, GROUP), axis=1).T
 
     def _lowest_twins(self, winners: Array, questions: Array) -> Array:
         """BLAS may round equal rows differently, so move each winner to its lowest allowed twin."""
         prints = self._fingerprints
         suspects = np.flatnonzero(np.isin(prints, prints[winners[winners >= 0]]) & self._allowed)
-        suspects = suspects[np.argsort(prints[suspects], kind="stable")]
-        first = np.searchsorted(prints[suspects], prints[winners]).clip(max=max(len(suspects) - 1, 0))
         if not len(suspects):
             return winners
+        suspects = suspects[np.argsort(prints[suspects], kind="stable")]
+        first = np.searchsorted(prints[suspects], prints[winners]).clip(max=len(suspects) - 1)
         for method, question in np.argwhere((winners >= 0) & (suspects[first] != winners)):
             winner = winners[method, question]
             for row in suspects[first[method, question] :]:
@@ -136,6 +169,14 @@ class Search:
         return winners
 
 
+def _leading_directions(unit: Matrix, count: int) -> Matrix:
+    """Roughly the directions along which similarities to these words vary most."""
+    basis = np.random.default_rng(0).standard_normal((unit.shape[1], count), dtype=np.float32)
+    for _ in range(8):
+        basis = np.linalg.qr(unit.T @ (unit @ basis))[0]
+    return np.resize(basis.T, (count, unit.shape[1]))
+
+
 class _Leaders:
     """One method's best candidate so far for each question."""
 
@@ -144,24 +185,25 @@ class _Leaders:
         self.scores = np.full(len(questions), -np.inf, np.float32)
         self.rows = np.full(len(questions), -1)
 
-    def update(self, table: Array, peaks: Array, start: int) -> None:
-        """Take in a words x GROUP x groups table. Blocks must come in the order of their rows."""
-        groups = table.shape[2]
-        pair_peaks = self._pair_peaks(table)
+    def update(self, block: _Block, peaks: Array) -> None:
+        """Blocks must come in the order of their rows, since a later one has to do better than tie."""
+        groups = peaks.shape[1]
+        pair_peaks = self._pair_peaks(block.table)
         step = max(1, 4 * _CACHE // groups)
         for first in range(0, len(self.scores), step):
             part = slice(first, first + step)
             bounds = pair_peaks[self._pair[part]]
             self._method.join(bounds, peaks[self._questions[part, 2]], out=bounds)
-            floor = self.scores[part, None].copy()
-            alive = bounds > floor
-            if np.count_nonzero(alive) > 4 * len(bounds):
+            alive = bounds > self.scores[part, None]
+            if np.count_nonzero(alive) > 16 * len(bounds):
                 # Each question's most promising group raises its best score, which rules most others out.
                 promising = np.where(alive, bounds, -np.inf).argmax(axis=1)
-                found, _ = self._look_into(table, np.arange(len(bounds)) + first, promising)
-                alive &= ~(bounds < found[:, None])
+                self._look_into(block, np.arange(len(bounds)) + first, promising)
+                alive &= bounds >= self.scores[part, None]
             question, group = np.divmod(np.flatnonzero(alive), groups)
-            self._take_in(table, question + first, group, start)
+            for at in range(0, len(question), _CACHE // GROUP):
+                some = slice(at, at + _CACHE // GROUP)
+                self._look_into(block, question[some] + first, group[some])
 
     def _pair_peaks(self, table: Array) -> Array:
         a, b = self._pairs
@@ -172,22 +214,13 @@ class _Leaders:
             np.fmax.reduce(self._method.of_pair(table[a[part]], table[b[part]]), axis=1, out=peaks[part])
         return peaks
 
-    def _look_into(self, table: Array, question: Array, group: Array) -> tuple[Array, Array]:
-        """The best score in each question's group, and its column in the block."""
-        scores = self._method.score(*(table[words, :, group] for words in self._questions[question].T))
+    def _look_into(self, block: _Block, question: Array, group: Array) -> None:
+        scores = self._method.score(*(block.table[words, :, group] for words in self._questions[question].T))
         member = np.fmax(scores, -np.inf, out=scores).argmax(axis=1)
-        return scores[np.arange(len(member)), member], member * table.shape[2] + group
-
-    def _take_in(self, table: Array, question: Array, group: Array, start: int) -> None:
-        step = _CACHE // GROUP
-        for first in range(0, len(question), step):
-            asked = question[first : first + step]
-            scores, columns = self._look_into(table, asked, group[first : first + step])
-            rows = columns + start
-            better = (scores > self.scores[asked]) | (
-                (scores == self.scores[asked]) & (rows < self.rows[asked])
-            )
-            asked, scores, rows = asked[better], scores[better], rows[better]
-            order = np.lexsort((rows, -scores, asked))
-            leading = order[np.unique(asked[order], return_index=True)[1]]
-            self.scores[asked[leading]], self.rows[asked[leading]] = scores[leading], rows[leading]
+        scores, rows = scores[np.arange(len(member)), member], block.rows[member, group]
+        best = self.scores[question]
+        better = (scores > best) | ((scores == best) & (rows < self.rows[question]))
+        question, scores, rows = question[better], scores[better], rows[better]
+        order = np.lexsort((rows, -scores, question))
+        leading = order[np.diff(question[order], prepend=-1) != 0]
+        self.scores[question[leading]], self.rows[question[leading]] = scores[leading], rows[leading]

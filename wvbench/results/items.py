@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, model_validator
 
 from wvbench import stats
 from wvbench.lookup import Source
@@ -46,6 +46,16 @@ class Outcomes(BaseModel):
     def sections_without(self, among: Array) -> list[str]:
         """The sections that have none of these items."""
         return []
+
+    @model_validator(mode="after")
+    def _check_columns(self) -> Self:
+        try:
+            lengths = {len(column) for column in self.columns().values()}
+        except IndexError as error:
+            raise ValueError("its columns refer to words or pairs that it lacks") from error
+        if len(lengths) > 1 or len(self.words) != len(self.sources):
+            raise ValueError("its columns differ in length")
+        return self
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Outcomes) and self.model_dump() == other.model_dump()

@@ -1,0 +1,118 @@
+import numpy as np
+import pytest
+
+from wvbench import Protocol, Vectors, WvbenchError
+from wvbench.lookup import Lookup, Source, key_options
+from wvbench.vectors import Composer, TokenComposer
+
+
+def lookup(words, composer=None, **fields):
+    matrix = np.arange(1, len(words) + 1)[:, None] * [[1.0, 1.0]]
+    matrix[[word == "pad" for word in words]] = 0
+    return Lookup(Vectors(words, matrix, composer=composer), Protocol(**fields))
+
+
+class Sevens(Composer):
+    def compose(self, words):
+        return np.array([[7, 7] if word.isalpha() else [0, 0] for word in words], np.float32)
+
+
+class Tokens(Sevens, TokenComposer):
+    def token_rows(self, words):
+        return [1 if word == "king" else -1 for word in words]
+
+    def whole_words(self):
+        return {1: "king"}
+
+
+@pytest.mark.parametrize(
+    ("case", "rows"),
+    [
+        ("exact-first", [1, 0, 2, 3]),
+        ("exact", [1, -1, -1, -1]),
+        ("fold", [0, 0, 2, 3]),
+        ("upper", [0, 0, 2, -1]),
+    ],
+)
+def test_case(case, rows):
+    table = lookup(["Cat", "cat", "straße", "cafe\u0301"], case=case)
+    assert table.find(["cat", "CAT", "STRASSE", "Café"]).rows.tolist() == rows
+
+
+def test_row_limit_hides_later_rows_from_every_kind_of_match():
+    table = lookup(["Cat", "cat", "dog"], row_limit=1)
+    assert table.find(["cat", "dog"]).rows.tolist() == [0, -1]
+    assert table.variants(["cat"]) == [[0]]
+
+
+def test_a_zero_vector_is_uncovered_and_the_mean_never_covers():
+    found = lookup(["a", "pad", "b", "c"], uncovered="mean").find(["a", "pad", "x"])
+    assert found.covered.tolist() == [True, False, False]
+    assert found.vectors[:, 0].tolist() == [1, 2, 2]
+
+
+def test_an_ngram_model_tries_a_case_variant_before_composing():
+    found = lookup(["cat"], Sevens()).find(["Cat", "cats", "?"])
+    assert found.sources.tolist() == [Source.STORED, Source.COMPOSED, Source.MISSING]
+    assert not lookup(["cat"], Sevens(), unseen="uncovered").find(["cats"]).covered[0]
+
+
+def test_a_tokenizer_model_never_uses_a_fragment_as_a_word():
+    table = lookup(["king", "Ġking"], Tokens())
+    assert table.find(["king"]).rows.tolist() == [1]
+    assert (table.keys, table.is_word.tolist(), table.word(1)) == (["king"], [False, True], "king")
+
+
+def test_a_prefix_keeps_only_its_own_keys_and_leaves_other_tables_alone():
+    table = lookup(["/c/de/gift", "/c/en/gift"], strip_prefix="/c/en/")
+    assert (table.find(["gift"]).rows.tolist(), table.is_word.tolist()) == ([1], [False, True])
+    assert lookup(["gift"], strip_prefix="/c/en/").find(["gift"]).covered.all()
+
+
+def test_tags_are_stripped_only_from_a_tagged_table():
+    assert lookup(["run_VERB", "run_NOUN", "New_York_PROPN"], strip_tag="_").find(
+        ["run", "New_York"]
+    ).rows.tolist() == [0, 2]
+    assert not lookup(["Windows_XP", "cat", "dog"], strip_tag="_").find(["Windows"]).covered.any()
+
+
+def test_joiner():
+    assert lookup(["ice-cream", "a_b"], joiner="-").find(["ice cream", "ice_cream", "a_b"]).rows.tolist() == [
+        0,
+        0,
+        1,
+    ]
+
+
+@pytest.mark.parametrize(
+    ("keys", "options"),
+    [
+        (["/c/de/cat", "/c/en/cat", "/c/en/dog"], {"strip_prefix": "/c/en/"}),
+        (["cat_NOUN", "dog_NOUN"], {"strip_tag": "_"}),
+        (["en:cat|NN", "en:dog|NN"], {"strip_prefix": "en:", "strip_tag": "|"}),
+        (["cat", "dog", "and/cat"], {}),
+    ],
+)
+def test_key_options_name_the_mend(keys, options):
+    assert key_options(keys, ["cat", "dog"]) == options
+
+
+def test_the_signature_tells_every_field_apart():
+    changes = {
+        "case": "fold",
+        "row_limit": 5,
+        "unseen": "uncovered",
+        "epsilon": 0.1,
+        "joiner": "-",
+        "seed": 1,
+    }
+    protocols = [Protocol(), Protocol.preset("gensim"), *(Protocol(**{k: v}) for k, v in changes.items())]
+    assert len({protocol.signature for protocol in protocols}) == len(protocols)
+
+
+@pytest.mark.parametrize(
+    ("fields", "cause"), [({"case": "uper"}, "did you mean 'upper'"), ({"row_limit": 0}, "from 1")]
+)
+def test_a_bad_protocol_is_refused(fields, cause):
+    with pytest.raises(WvbenchError, match=cause):
+        Protocol(**fields)

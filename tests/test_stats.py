@@ -1,0 +1,54 @@
+import numpy as np
+import pytest
+import scipy.stats
+from hypothesis import given
+from hypothesis import strategies as st
+
+from wvbench import Protocol, stats
+
+
+def sample(seed, size=40):
+    random = np.random.default_rng(seed)
+    x = random.integers(8, size=size).astype(float)
+    return x, (x + random.normal(size=size) * 2).round(), random
+
+
+@given(st.integers(0, 10**6))
+def test_correlations_equal_scipy_on_ties_and_on_resamples(seed):
+    x, y, random = sample(seed)
+    counts = random.integers(3, size=(2, len(x)))
+    for ours, theirs in [(stats.spearman, scipy.stats.spearmanr), (stats.pearson, scipy.stats.pearsonr)]:
+        assert ours(x, y) == pytest.approx(theirs(x, y).statistic)
+        expected = [theirs(np.repeat(x, row), np.repeat(y, row)).statistic for row in counts]
+        assert ours(x, y, counts.astype(np.float32)) == pytest.approx(expected, abs=1e-5)
+
+
+@pytest.mark.parametrize("values", [[], [1.0, 2.0], [0.1] * 7])
+def test_too_few_or_constant_values_have_no_correlation(values):
+    x = np.arange(len(values), dtype=float)
+    assert np.isnan(stats.spearman(x, np.array(values)))
+    assert np.isnan(stats.pearson(x, np.array(values)))
+
+
+@given(st.integers(0, 10**6))
+def test_influence_is_the_derivative_of_spearman(seed):
+    x, y, _ = sample(seed)
+    slopes = (stats.spearman(x, y, 1 + 1e-6 * np.eye(len(x))) - stats.spearman(x, y)) / 1e-6
+    assert stats.spearman_influence(x, y) == pytest.approx(slopes, abs=1e-6)
+
+
+def test_each_resample_draws_every_item_once_on_average():
+    counts = np.concatenate(list(stats.resample_counts(900, Protocol())))
+    assert counts.shape == (1000, 900)
+    assert (counts.sum(axis=1) == 900).all()
+    assert counts.var() == pytest.approx(1, abs=0.02)
+
+
+def test_holm_steps_down_and_never_falls():
+    assert stats.holm([0.04, 0.01, 0.03, 0.6]) == pytest.approx([0.09, 0.04, 0.09, 0.6])
+    assert stats.holm([]) == []
+
+
+def test_p_value_is_two_sided_normal():
+    assert stats.p_value(-0.3, 0.1) == pytest.approx(2 * scipy.stats.norm.sf(3))
+    assert (stats.p_value(0, 0), stats.p_value(0.1, 0), stats.p_value(0.1, np.nan)) == (1, 0, 1)
