@@ -5,6 +5,7 @@ import io
 import re
 from dataclasses import dataclass
 from statistics import mode
+from typing import Any
 
 from wvbench.formats.lines import BOM, NUMBER
 from wvbench.formats.tensors import WORD_NAMES, is_bookkeeping
@@ -29,9 +30,9 @@ class Layout:
         return _is_number(cell, self.decimal_mark)
 
 
-def records(text: str, delimiter: str) -> "csv._reader":
+def records(text: str, delimiter: str) -> Any:
     """Tab-separated words may be bare quotes, so there quoting is undone later, where it is consistent."""
-    quoting = csv.QUOTE_NONE if delimiter == "\t" else csv.QUOTE_MINIMAL
+    quoting: Any = csv.QUOTE_NONE if delimiter == "\t" else csv.QUOTE_MINIMAL
     return csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, quoting=quoting)
 
 

@@ -1,5 +1,7 @@
 """finalfusion: chunks for the vocabulary, the matrix and the words' lengths."""
 
+from typing import Any
+
 from wvbench.errors import WvbenchError
 from wvbench.formats.cursor import Cursor
 from wvbench.formats.limits import check_shape
@@ -21,7 +23,8 @@ def read(source: Source, options: Options) -> Vectors:
     cursor = Cursor(source)
     (count,) = cursor.unpack("8xI")
     cursor.skip(4 * count, "the list of chunks")
-    words = rule = table = lengths = None
+    words = rule = lengths = None
+    table: Table | None = None
     for _ in range(count):
         kind, size = cursor.unpack("IQ", "a chunk's header")
         if kind in (_WORDS, _HASHED_WORDS, _FASTTEXT_WORDS, _LISTED_WORDS):
@@ -41,10 +44,11 @@ def read(source: Source, options: Options) -> Vectors:
     matrix = first_rows(table, len(words))
     if lengths is not None:
         matrix *= lengths[:, None]
-    return Vectors(words, matrix, composer=rule and NgramComposer(table, rule, len(words), unit_length=True))
+    composer = NgramComposer(table, rule, len(words), unit_length=True) if rule else None
+    return Vectors(words, matrix, composer=composer)
 
 
-def _before_floats(cursor: Cursor, layout: str) -> tuple[int, ...]:
+def _before_floats(cursor: Cursor, layout: str) -> tuple[Any, ...]:
     *fields, number_type = cursor.unpack(f"{layout}I")
     if number_type != _FLOAT32:
         raise WvbenchError(f"its numbers are of finalfusion's type {number_type}, not float32")

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from wvbench.errors import WvbenchError, warn
-from wvbench.formats import archives, npy, unpickling
+from wvbench.formats import archives, npy_arrays, unpickling
 from wvbench.formats.compression import unwrap
 from wvbench.formats.pairing import pair_up
 from wvbench.formats.source import Options, Source
@@ -58,7 +58,7 @@ def read(source: Source, options: Options) -> Vectors:
         return Vectors(words, _word_rows(stored("vectors", "syn0", "vectors_vocab"), keys, len(words)))
 
     ngrams = stored("vectors_ngrams")
-    table: Table | None = npy.map_matrix(ngrams) if isinstance(ngrams, Source) else ngrams
+    table: Table | None = npy_arrays.map_matrix(ngrams) if isinstance(ngrams, Source) else ngrams
     if table is None or table.shape[0] < settings["bucket"]:
         raise WvbenchError(f"it lacks the vectors of its {settings['bucket']:,} n-gram buckets")
     rule = FastTextRule(minn=settings["min_n"], maxn=settings["max_n"], buckets=settings["bucket"])
@@ -71,7 +71,7 @@ def read(source: Source, options: Options) -> Vectors:
 def _word_rows(stored: Source | Matrix | None, keys: list[Any], count: int) -> Matrix:
     if stored is None:
         raise WvbenchError("it is a gensim model without vectors; it may never have been trained")
-    matrix = npy.read_matrix(stored) if isinstance(stored, Source) else stored
+    matrix = npy_arrays.read_matrix(stored) if isinstance(stored, Source) else stored
     if len(matrix) != len(keys):
         raise WvbenchError(f"there are {len(matrix):,} vectors but {len(keys):,} words")
     return matrix[:count]

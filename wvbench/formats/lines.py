@@ -56,8 +56,7 @@ def trailing_numbers(line: bytes) -> int:
 
 def read_table(source: Source, start: int = 0, dim: int | None = None, *, labelled: bool = True) -> Table:
     """Parse from byte `start` on. Without `dim`, it is the first lines' commonest count of values."""
-    first = first_block(source, start)
-    width = dim or _infer_dim(first, labelled)
+    width = dim or _infer_dim(first_block(source), labelled)
     return gather(source, start, width, blocks(source, start), lambda block: parse(block, width, labelled))
 
 
@@ -66,9 +65,7 @@ def gather(
 ) -> Table:
     """Join the tables of the parts, which follow one another in the file from byte `start`."""
     lines, words = source.head.count(_line_end(source.head), 0, start), []
-    first = first_block(source, start)
-    rows_per_byte = min(first.count(b"\n") / max(len(first), 1), 0.5 / dim)
-    rows = Rows(dim, int(1.25 * rows_per_byte * (source.size or 0)))
+    rows = Rows(dim)
     try:
         with progress(f"Reading {source.name}", source.size) as advance:
             for table in in_order(parse_part, parts):
@@ -82,9 +79,9 @@ def gather(
     return Table(words, rows.matrix, lines)
 
 
-def first_block(source: Source, start: int = 0) -> bytes:
-    block = next(blocks(source, start), b"")
-    refuse_endless(block, source.head.count(b"\n", 0, start) + 1)
+def first_block(source: Source) -> bytes:
+    block = next(blocks(source, 0), b"")
+    refuse_endless(block, line=1)
     return block
 
 
@@ -194,7 +191,8 @@ def _numbers(block: bytes, edges: np.ndarray, firsts: np.ndarray, dim: int) -> M
     _every_other(is_value, dim, writeable=True)[firsts] = True
     buffers = [pa.py_buffer(each) for each in (np.packbits(is_value, bitorder="little"), edges, block)]
     numbers = pa.Array.from_buffers(pa.string(), len(edges) - 1, buffers).cast(pa.float32())
-    return _every_other(np.frombuffer(numbers.buffers()[1], np.float32), dim)[firsts]
+    matrix: Matrix = _every_other(np.frombuffer(numbers.buffers()[1], np.float32), dim)[firsts]
+    return matrix
 
 
 def _every_other(values: np.ndarray, dim: int, writeable: bool = False) -> np.ndarray:

@@ -38,7 +38,7 @@ def read(source: Source, options: Options) -> Vectors:
         words = [word for (word,) in database.execute("SELECT key FROM magnitude ORDER BY rowid")]
         records = database.execute(f"SELECT {', '.join(values)} FROM magnitude ORDER BY rowid")
         rows, pack = (
-            Rows(dim, len(words)),
+            Rows(dim),
             struct.Struct(f"{dim + 1}d").pack,
         )  # faster than np.array on tuples
         with progress(f"Reading {source.name}", len(words)) as advance:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from wvbench.formats import archives, npy
+from wvbench.formats import archives, npy_arrays
 from wvbench.formats.pairing import pair_up
 from wvbench.formats.source import Options, Source
 from wvbench.formats.tensors import Tensor
@@ -23,11 +23,11 @@ def matches(source: Source) -> bool:
 def read(source: Source, options: Options) -> Vectors:
     tensors, texts = {}, {}
     for member in archives.contents(source).entries.values():
-        name, layout = member.name.removesuffix(".npy"), npy.header(member)
+        name, layout = member.name.removesuffix(".npy"), npy_arrays.header(member)
         if layout.holds_words:
-            texts[name] = npy.read_words(member)
+            texts[name] = npy_arrays.read_words(member)
         elif layout.dtype.kind in "fiub":
-            tensors[name] = Tensor(layout.shape, partial(npy.read_matrix, member))
+            tensors[name] = Tensor(layout.shape, partial(npy_arrays.read_matrix, member))
     return pair_up(source, options, tensors, texts)
 
 

@@ -38,7 +38,7 @@ def read(source: Source, options: Options) -> Vectors:
         for batch in file.iter_batches(_ROWS_AT_ONCE, columns=value_columns):
             block = _values(batch, rows)
             check_shape(count, block.shape[1])
-            rows = rows or Rows(block.shape[1], count)
+            rows = rows or Rows(block.shape[1])
             rows.add(block)
     return Vectors(words, rows and rows.matrix)
 

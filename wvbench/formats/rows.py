@@ -8,25 +8,25 @@ import numpy as np
 from wvbench.errors import WvbenchError, warn
 from wvbench.formats.limits import check_shape, truncated
 from wvbench.formats.source import Source
-from wvbench.subwords.tables import convert, stored_type
+from wvbench.subwords.tables import as_numbers, stored_type
 from wvbench.vectors import Matrix
 
 _HEADER = re.compile(rb"(?:\xef\xbb\xbf)?\s*(-?\d{1,30})[ \t]+(-?\d{1,30})[ \t]*(?:\r?\n|\r|\Z)")
 
 
 class Rows:
-    """Gathers blocks of rows in one matrix. Room that is never written costs no memory."""
+    """Gathers blocks of rows in one matrix, which grows in place, so no header's claim is ever allocated."""
 
-    def __init__(self, dim: int, expected: int = 0) -> None:
+    def __init__(self, dim: int) -> None:
         check_shape(0, dim)
-        self._room = np.empty((expected, dim), np.float32)
+        self._room = np.empty((0, dim), np.float32)
         self.count = 0
 
     def add(self, block: np.ndarray) -> None:
         end = self.count + len(block)
         if end > len(self._room):
             check_shape(end, block.shape[1])
-            self._room.resize((end + end // 16, block.shape[1]), refcheck=False)
+            self._room.resize((end + end // 64, block.shape[1]), refcheck=False)
         with np.errstate(over="ignore"):
             self._room[self.count : end] = block
         self.count = end
@@ -49,7 +49,8 @@ def read_floats(stream: IO[bytes], dtype: str, count: int) -> Matrix:
     for start in range(0, count, step):
         block = floats[start : start + step]
         stored = read_exactly(stream, len(block) * stored_type(dtype).itemsize)
-        convert(np.frombuffer(stored, np.uint8), dtype, block)
+        with np.errstate(all="ignore"):
+            block[:] = as_numbers(np.frombuffer(stored, np.uint8), dtype)
     return floats
 
 

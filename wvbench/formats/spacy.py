@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from wvbench.errors import WvbenchError, warn
-from wvbench.formats import npy
+from wvbench.formats import npy_arrays
 from wvbench.formats.source import Options, Source
 from wvbench.subwords.composing import NgramComposer
 from wvbench.subwords.hashes import Spans, murmur64a
@@ -32,11 +32,11 @@ def read(source: Source, options: Options) -> Vectors:
     strings = folder.need("strings.json").json()
     hashed = murmur64a(Spans.of([text.encode(errors="surrogatepass") for text in strings]), seed=1)
     words = dict(zip(hashed.tolist(), strings, strict=True)) | _symbols()
-    keys = sorted(filter(words.__contains__, rows), key=rows.__getitem__)
+    keys = list(filter(words.__contains__, rows))  # the keys are in order of frequency; the rows need not be
     if len(keys) < len(rows):
         warn(f"{source.name}: {len(rows) - len(keys):,} keys are left out, as strings.json lacks their words")
     order = np.array([rows[key] for key in keys], np.intp)
-    return Vectors([words[key] for key in keys], npy.map_matrix(table)[order])
+    return Vectors([words[key] for key in keys], npy_arrays.map_matrix(table)[order])
 
 
 def _vocab_folder(source: Source) -> Source:
@@ -53,7 +53,7 @@ def _symbols() -> dict[int, str]:
 
 
 def _read_floret(file: Source, config: dict[str, Any]) -> Vectors:
-    table = npy.map_matrix(file)
+    table = npy_arrays.map_matrix(file)
     rule = FloretRule(
         minn=config["minn"],
         maxn=config["maxn"],

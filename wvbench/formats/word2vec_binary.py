@@ -29,7 +29,7 @@ def read(source: Source, options: Options) -> Vectors:
         raise truncated(f"line 1 declares {declared:,} rows of {dim:,} values, more than it could hold")
     # The second branch swallows a record that the block cuts, so that no match can start inside it.
     record = re.compile(rb"([^ ]{0,%d}+ ).{%d}|.+" % (MAX_WORD_BYTES, width), re.DOTALL)
-    rows, words, rest = Rows(dim, declared + 1 if source.size else 0), [], b""
+    rows, words, rest = Rows(dim), [], b""
     with source.open() as stream, progress(f"Reading {source.name}", declared) as advance:
         stream.read(start)
         while chunk := stream.read(_BLOCK_BYTES):

@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from wvbench.errors import WvbenchError
-from wvbench.formats import glove_text, names
+from wvbench.formats import names, npy_arrays
 from wvbench.formats.compression import unwrap
 from wvbench.formats.limits import MAX_WORD_BYTES
+from wvbench.formats.lines import sample
 from wvbench.formats.source import DiskSource, Options, Source
 
 _COUNTED = re.compile(r"(.*) \d+")
@@ -47,13 +48,16 @@ def split_lines(content: bytes) -> list[str]:
 
 
 def _could_be_list(file: Source) -> bool:
-    from wvbench.formats import npy
-
     file = unwrap(file)
-    if file.head.startswith(npy.MAGIC):
-        return not npy.matches(file)
-    is_settings = names.stem(file.name).endswith(".json") and not names.is_word_list(file.name)
-    return not is_settings and (names.is_word_list(file.name) or not glove_text.matches(file))
+    if file.head.startswith(npy_arrays.MAGIC):
+        return npy_arrays.holds_words(file)
+    if names.is_word_list(file.name):
+        return True
+    # A file that only shares the matrix's name may as well be its settings, or the same vectors as text.
+    if ".json" in file.name.lower():
+        return bool(re.match(rb'\W*(\[|{\s*"[^"]*"\s*:\s*\d+\s*,\s*"[^"]*"\s*:\s*\d+\s*,)', file.head))
+    rows = sample(file.head)
+    return b"\0" not in file.head and not any(len(re.findall(rb"\d\.\d", row)) > 2 for row in rows)
 
 
 def _read(file: Source, heights: Collection[int]) -> list[str]:
@@ -69,10 +73,8 @@ def _read(file: Source, heights: Collection[int]) -> list[str]:
 
 
 def _parse(file: Source, heights: Collection[int]) -> list[str]:
-    from wvbench.formats import npy
-
-    if file.head.startswith(npy.MAGIC):
-        return npy.read_words(file)
+    if file.head.startswith(npy_arrays.MAGIC):
+        return npy_arrays.read_words(file)
     if b"\0" in file.head[:200]:
         raise WvbenchError("it is not UTF-8 text; save it as UTF-8")
     if ".json" in file.name.lower() or re.match(rb'\s*[\[{]\s*"[^\n]*"\s*[,:]', file.head):

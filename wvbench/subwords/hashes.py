@@ -97,11 +97,11 @@ def murmur3(spans: Spans, seed: int) -> NDArray[np.uint32]:
 
 
 def _rotate(values: Hashes, bits: int) -> Hashes:
-    return (values << bits) | (values >> (64 - bits))
+    return (values << np.uint64(bits)) | (values >> np.uint64(64 - bits))
 
 
 def _fold(values: Hashes, bits: int) -> Hashes:
-    return values ^ (values >> bits)
+    return values ^ (values >> np.uint64(bits))
 
 
 def _avalanche(values: Hashes) -> Hashes:

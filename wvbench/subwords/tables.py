@@ -14,7 +14,7 @@ _WINDOW_BYTES = 8 << 20
 
 
 class Table(Protocol):
-    """A NumPy matrix, or anything else that gives rows for ascending ids."""
+    """A NumPy matrix, or anything else that gives the rows of some ids."""
 
     @property
     def shape(self) -> tuple[int, ...]: ...
@@ -27,11 +27,10 @@ def stored_type(dtype: str) -> np.dtype:
     return np.dtype("<u2" if dtype == "bfloat16" else dtype)
 
 
-def convert(stored: np.ndarray, dtype: str, floats: Matrix) -> None:
-    """Fill `floats` from the bytes of as many values."""
+def as_numbers(stored: np.ndarray, dtype: str) -> np.ndarray:
+    """The values that these bytes hold."""
     values = stored.view(stored_type(dtype))
-    with np.errstate(all="ignore"):
-        floats[:] = (values.astype("<u4") << 16).view("<f4") if dtype == "bfloat16" else values
+    return (values.astype("<u4") << 16).view("<f4") if dtype == "bfloat16" else values
 
 
 def first_rows(table: Table, count: int | None = None) -> Matrix:
@@ -60,22 +59,30 @@ class MappedTable:
         # Plain bytes, since NumPy would first copy a whole table whose floats are not aligned.
         stored = np.ndarray((self.shape[0], self._row_bytes), np.uint8, self.file, self.offset)
         step = max(1, _WINDOW_BYTES // self._row_bytes)
+        places = np.argsort(ids, kind="stable")
+        ids = ids[places]
+        if len(ids) and not 0 <= ids[0] <= ids[-1] < len(stored):
+            raise IndexError(f"rows {ids[0]:,} to {ids[-1]:,} are asked of a matrix of {len(stored):,}")
 
         def copy_window(first: int) -> None:
             start, stop = np.searchsorted(ids, [first, first + step])
             if start == stop:
                 return
             low, high = int(ids[start]), int(ids[stop - 1]) + 1
-            is_run = (np.diff(ids[start:stop]) == 1).all()
-            chosen = stored[low:high] if is_run else stored[ids[start:stop]]
-            convert(chosen, self.dtype, rows[start:stop])
-            release(self.file, self.offset + low * self._row_bytes, self.offset + high * self._row_bytes)
+            with np.errstate(all="ignore"):
+                rows[_run(places[start:stop])] = as_numbers(stored[_run(ids[start:stop])], self.dtype)
+            _release(self.file, self.offset + low * self._row_bytes, self.offset + high * self._row_bytes)
 
         map_in_threads(copy_window, range(ids[0], ids[-1] + 1, step) if len(ids) else [])
         return rows
 
 
-def release(file: mmap.mmap, start: int, stop: int) -> None:
+def _run(ids: Indices) -> Indices | slice:
+    """Consecutive ids as a slice, which saves a copy."""
+    return slice(ids[0], ids[-1] + 1) if (np.diff(ids) == 1).all() else ids
+
+
+def _release(file: mmap.mmap, start: int, stop: int) -> None:
     """Let go of a read-only map's pages, with the neighbours that the system maps along with them."""
     if hasattr(file, "madvise"):
         margin = 2 << 20

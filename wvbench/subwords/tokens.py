@@ -75,8 +75,8 @@ def _build_tokenizer(description: dict[str, Any]) -> Any:
     with needs_extra("hub", "a model with a tokenizer"):
         from tokenizers import Tokenizer
 
-    plain = description | {"padding": None, "truncation": None, "post_processor": None}
+    plain: dict[str, Any] = description | {"padding": None, "truncation": None, "post_processor": None}
     if "dropout" in plain["model"]:  # it would cut a word differently each time
         plain["model"] = plain["model"] | {"dropout": None}
     tokenizer: Any = Tokenizer.from_str(json.dumps(plain))
-    return tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer  # a step since version 1
+    return tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer  # a step from version 1 on

@@ -1,0 +1,99 @@
+"""The array in a .npy file, be it a model, a member of a .npz, a sidecar or a word list."""
+
+import math
+import re
+from dataclasses import dataclass
+from typing import IO, Any
+
+import numpy as np
+
+from wvbench.errors import WvbenchError
+from wvbench.formats import unpickling
+from wvbench.formats.cursor import Cursor
+from wvbench.formats.limits import MAX_WORD_BYTES, check_shape, truncated
+from wvbench.formats.rows import read_exactly, read_floats
+from wvbench.formats.source import Source
+from wvbench.subwords.tables import Table, first_rows
+from wvbench.vectors import Matrix
+
+MAGIC = b"\x93NUMPY"
+
+
+@dataclass(frozen=True)
+class Header:
+    shape: tuple[int, ...]
+    is_fortran: bool
+    dtype: np.dtype
+
+    @property
+    def holds_words(self) -> bool:
+        return self.dtype.kind in "USO" and len(self.shape) == 1
+
+
+def holds_words(source: Source) -> bool:
+    """Whether it is a .npy of strings or objects, judged by its first bytes."""
+    layout = rb"'descr': '[<>|][USO]\d*', 'fortran_order': \w+, 'shape': \(\d+,\)"
+    return source.head.startswith(MAGIC) and bool(re.search(layout, source.head[:128]))
+
+
+def header(source: Source) -> Header:
+    with source.open() as stream:
+        layout = _read_header(stream)
+    size = math.prod(layout.shape) * layout.dtype.itemsize
+    if source.size is not None and layout.dtype.kind != "O" and size > source.size:
+        raise truncated(f"an array of shape {layout.shape} needs {size:,} bytes, and it has {source.size:,}")
+    return layout
+
+
+def read_matrix(source: Source) -> Matrix:
+    layout = header(source)
+    if len(layout.shape) != 2 or layout.dtype.kind not in "fiub":
+        raise WvbenchError(
+            f"{source.name} is not a matrix of real numbers, but {layout.dtype} {layout.shape}"
+        )
+    check_shape(*layout.shape)
+    if source.path and not layout.is_fortran:
+        return first_rows(map_matrix(source))
+    with source.open() as stream:
+        _read_header(stream)
+        values = read_floats(stream, layout.dtype.str, math.prod(layout.shape))
+        stream.read(1)  # at its end, a compressed stream verifies its checksum
+    return values.reshape(layout.shape, order="F" if layout.is_fortran else "C")
+
+
+def map_matrix(source: Source) -> Table:
+    with source.open() as stream:
+        layout, start = _read_header(stream), stream.tell()
+    if layout.is_fortran or len(layout.shape) != 2 or layout.dtype.kind not in "fiub":
+        return read_matrix(source)
+    return Cursor(source, start).table(*layout.shape, dtype=layout.dtype.str)
+
+
+def read_words(source: Source) -> list[str]:
+    layout = header(source)
+    if not layout.holds_words or layout.dtype.itemsize > 4 * MAX_WORD_BYTES:
+        raise WvbenchError(f"{source.name} is not an array of words")
+    if layout.dtype.kind == "O":
+        return unpickling.words(read_object(source)) or []
+    items = []
+    with source.open() as stream:
+        _read_header(stream)
+        # One long word makes every row as wide, so the array can be far larger than its words.
+        count, step = layout.shape[0], 4 * MAX_WORD_BYTES // max(1, layout.dtype.itemsize)
+        for start in range(0, count, step):
+            block = read_exactly(stream, min(step, count - start) * layout.dtype.itemsize)
+            items += np.frombuffer(block, layout.dtype).tolist()
+    return items if layout.dtype.kind == "U" else [item.decode(errors="replace") for item in items]
+
+
+def read_object(source: Source) -> Any:
+    """What NumPy pickled in place of values, as inert data."""
+    with source.open() as stream:
+        _read_header(stream)
+        return unpickling.load(stream)
+
+
+def _read_header(stream: IO[bytes]) -> Header:
+    layouts = np.lib.format
+    is_first = layouts.read_magic(stream) == (1, 0)
+    return Header(*(layouts.read_array_header_1_0 if is_first else layouts.read_array_header_2_0)(stream))
