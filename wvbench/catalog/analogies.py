@@ -11,9 +11,10 @@ from wvbench.errors import WvbenchError, unknown
 
 MAX_QUESTIONS = 2_000_000
 ROLES = ("a", "b", "c", "d", "section")
+_ANSWER_NAME = re.compile("target|answers?|expected", re.I)
 _WORD_NAME = re.compile(
-    r"(word|term|w)[ _-]?[1-4a-d]?|[a-d][*']?|[ab]_?star|target|answers?|expected"
-    r"|source|first|second|third|fourth",
+    rf"(word|term|w)[ _-]?[1-4a-d]?|[a-d][*']?|[ab]_?star|source"
+    rf"|first|second|third|fourth|{_ANSWER_NAME.pattern}",
     re.I,
 )
 _SECTION_NAME = re.compile("section|type|category|relation", re.I)
@@ -100,7 +101,8 @@ def _split_preamble(table: Table, suite: Suite) -> tuple[list[str], list[Row]]:
     header: list[str] = []
     start, width = 0, table.width
     for index, row in enumerate(rows[:10]):
-        if sum(bool(_WORD_NAME.fullmatch(cell)) for cell in row.cells) >= (2 if width == 2 else 4):
+        names = [cell for cell in row.cells if _WORD_NAME.fullmatch(cell) or _SECTION_NAME.fullmatch(cell)]
+        if len(names) >= min(width, 4):
             # In the Google layout nothing stands between a section and its questions.
             if not any(map(_opens_section, rows[:index])):
                 header, start = row.cells, index + 1
@@ -131,7 +133,9 @@ def _columns(table: Table, header: list[str], suite: Suite) -> tuple[list[int], 
         return [named[role] for role in roles], section
     example = next(row for row in reversed(table.rows) if shape_of(row.cells) == table.shape)
     words = [index for index, name in enumerate(header) if _WORD_NAME.fullmatch(name)]
-    if len(words) != len(roles):
+    if len(words) == len(roles):
+        words = _in_named_order(words, header)
+    else:
         words = [index for index in range(table.width) if index != section and example.cell(index)]
     if len(words) > len(roles) and as_number(example.cell(words[0])) is not None:
         words = words[1:]  # row numbers
@@ -141,3 +145,13 @@ def _columns(table: Table, header: list[str], suite: Suite) -> tuple[list[int], 
             f"{table.path}: it is not clear which columns hold the words; name them with {settings}"
         )
     return words, section
+
+
+def _in_named_order(columns: list[int], header: list[str]) -> list[int]:
+    """Columns such as word1, word2, word3 and target in that order, wherever they stand."""
+    inputs = [column for column in columns if not _ANSWER_NAME.fullmatch(header[column])]
+    if all(re.search("[1-4]$", header[column]) for column in inputs):
+        inputs.sort(key=lambda column: header[column][-1])
+    elif {header[column].lower() for column in inputs} <= set("abcd"):
+        inputs.sort(key=lambda column: header[column].lower())
+    return inputs + [column for column in columns if column not in inputs]

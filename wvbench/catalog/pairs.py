@@ -15,7 +15,7 @@ _SCORE_NAME = re.compile(r"score|sim|mean|av(era)?ge?\b|rating|human|gold|relate
 _OTHER_NAME = re.compile(
     r"^(|#|id|no\.?|nr|index|row|n|count)$|[ _]id$|\b(sd|std|var)|stdev|deviation|^simass", re.I
 )
-_NO_SCORE = re.compile(r"|[-+.,]?\d.*|[-?.–—]+|#?n/?a|nan|null|none|[-+]?inf(inity)?|#.*[!?]", re.I)
+_NO_SCORE = re.compile(r".*\d.*|[-?.–—]+|#?n/?a|nan|null|none|[-+]?inf(inity)?|#.*[!?]", re.I)
 _PART_OF_SPEECH = re.compile(r".+-[nvjar]")
 
 
@@ -54,12 +54,14 @@ def _scored_pairs(table: Table, suite: Suite) -> list[tuple[str, str, float]]:
     items = []
     for row in rows:
         first, second, value = row.cell(words[0]), row.cell(words[1]), as_number(row.cell(score))
-        if not first or not second:
-            raise table.error(row, "a word is missing")
-        if value is None:
+        if not first or not second or value is None:
             found = f"{row.cell(score)!r} is not a number" if row.cell(score) else "the score is missing"
-            hint = "; put a term of several words in quotes" if table.delimiter == " " else ""
-            raise table.error(row, found + (hint if len(row.cells) > table.width else ""))
+            found = found if first and second else "a word is missing"
+            if row is rows[0] and not header:
+                found += f"; if this is a title or a header, pass {option(f'skip={row.line}')}"
+            elif table.delimiter == " " and len(row.cells) > table.width:
+                found += "; put a term of several words in quotes"
+            raise table.error(row, found)
         items.append((first, second, value))
     if suite.header is None and not header and len(items) > 3:
         low, high = min(item[2] for item in items[1:]), max(item[2] for item in items[1:])
@@ -94,36 +96,40 @@ def _split_preamble(table: Table, suite: Suite, numeric: list[int]) -> tuple[lis
         raise WvbenchError(f"{table.path}: no column holds scores")
     main = next((column for column in numeric if column >= 2), numeric[0])
     start = next((index for index, row in enumerate(rows) if as_number(row.cell(main)) is not None), 0)
-    if len(rows) > start + 1 and (_names_columns(rows[start + 1]) or _names_columns(rows[start])):
-        start += 2 if _names_columns(rows[start + 1]) else 1  # a title, or names, that end in a number
-    preamble, header = rows[:start], []
-    if preamble and len(preamble[-1].cells) >= 3:
-        last = preamble[-1]
-        if not _names_columns(last) and _NO_SCORE.fullmatch(last.cell(main)) and last.cell(main):
-            return [], rows[start - 1 :]  # a first pair with a bad score, which is reported as any other
-        if len(last.cells) > main and (table.delimiter != " " or len(last.cells) == table.width):
-            header = preamble.pop().cells
-        if header and not _names_columns(last):
-            table.pass_over(last, "header")
-    for row in preamble:
-        if not header and len(row.cells) == 2 and not any(" " in cell for cell in row.cells):
-            raise table.error(
-                row, f"the score is missing; if this is a title, pass {option(f'skip={row.line}')}"
-            )
-        if not _names_columns(row):
+    # A title that ends in a number looks like a first pair, so look one row further.
+    named = next((index for index, row in enumerate(rows[: start + 2]) if _names_columns(row.cells)), None)
+    if named is not None:
+        for row in rows[:named]:
             table.pass_over(row, "title")
-    above = [row.cells for row in table.comments if row.line < rows[0].line]
-    if not header and above and len(above[-1]) == table.width and _names_columns(Row(0, above[-1])):
-        header = [cell.lstrip("# ") for cell in above[-1]]
+        fits = table.delimiter != " " or len(rows[named].cells) == table.width
+        return rows[named].cells if fits else [], rows[named + 1 :]
+
+    header: list[str] = []
+    for index, row in enumerate(rows[:start]):
+        if _is_broken_pair(row, main):
+            return header, rows[index:]  # reported as any other bad row
+        is_header = index == start - 1 and len(row.cells) == table.width
+        header = row.cells if is_header else []
+        table.pass_over(row, "header" if is_header else "title")
+    above = [[cell.lstrip("# ") for cell in row.cells] for row in table.comments if row.line < rows[0].line]
+    if not header and above and len(above[-1]) == table.width and _names_columns(above[-1]):
+        header = above[-1]
     return header, rows[start:]
 
 
-def _names_columns(row: Row) -> bool:
-    if [cell for cell in row.cells if cell] == ["0", "1", "2"]:  # pandas' names
+def _names_columns(cells: list[str]) -> bool:
+    if [cell for cell in cells if cell] == ["0", "1", "2"]:  # pandas' names
         return True
-    words = sum(bool(_WORD_NAME.fullmatch(cell.lstrip("# "))) for cell in row.cells)
-    no_numbers = all(as_number(cell) is None for cell in row.cells)
-    return words >= 2 and no_numbers
+    words = [cell for cell in cells if _WORD_NAME.fullmatch(cell)]
+    return len(words) >= 2 and as_number(Row(0, cells).cell(cells.index(words[1]) + 1)) is None
+
+
+def _is_broken_pair(row: Row, score: int) -> bool:
+    """Whether a row above the first good pair is more likely a bad pair than a title or a header."""
+    if len(row.cells) == 2:
+        return not any(" " in cell for cell in row.cells)
+    cell = row.cell(score)
+    return row.cells[0].startswith('"') or bool(_NO_SCORE.fullmatch(cell) and not _SCORE_NAME.search(cell))
 
 
 def _word_columns(table: Table, header: list[str], numeric: list[int], named: dict[str, int]) -> list[int]:

@@ -124,11 +124,12 @@ def _layout(path: Path, lines: list[str], given: str | None, suite: Suite) -> tu
     if not given and sum(bool(_SPACED_DECIMAL_COMMA.match(line)) for line in sample) > len(sample) / 2:
         candidates.remove(",")
     allowed = {"similarity": ["scored pair"], "analogy": ["question", "relation"]}.get(suite.task or "")
+    splits = [(delimiter, split(line, delimiter)) for delimiter in candidates for line in sample]
     votes = Counter(
         (delimiter, shape)
-        for delimiter in candidates
-        for line in sample
-        if (shape := shape_of(split(line, delimiter))) and (allowed is None or shape in allowed)
+        for delimiter, cells in splits
+        if (shape := shape_of(cells)) and (allowed is None or shape in allowed)
+        if not any(cell.count('"') > 2 for cell in cells)  # other quoted cells inside: not the delimiter
     )
     most = max(votes.values(), default=0)
     if not most or most < sum(any(map(str.isalnum, line)) for line in sample) / 4:

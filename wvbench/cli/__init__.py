@@ -1,5 +1,6 @@
 """The `wvbench` command. Each module in `commands` is one subcommand, whose function is `run`."""
 
+import io
 import pkgutil
 import sys
 import traceback
@@ -27,6 +28,8 @@ def build_app() -> typer.Typer:
 
 
 def main(arguments: list[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a word that the console cannot show is no crash
     with warnings.catch_warnings():
         warnings.simplefilter("default", WvbenchWarning)
         warnings.showwarning = one_line_warning

@@ -111,6 +111,8 @@ def run_gate(model: Any, rules: Rules, scoring: Scoring) -> GateReport:
             "the gate has no rules: give --min SUITE=SCORE, --min-coverage or --baseline, "
             "or write them in wvbench.toml"
         )
+    if EVERY_SUITE in rules.min:
+        raise WvbenchError("a floor must have the form SUITE=NUMBER, as in simlex999=0.35")
     inputs = [one(model)] + ([] if rules.baseline is None else [one(rules.baseline)])
     if len(inputs) == 2 and inputs[0].name == inputs[1].name:
         inputs[1] = Input(f"{inputs[1].name} (baseline)", inputs[1].source)

@@ -1,0 +1,100 @@
+import hashlib
+import socket
+import subprocess
+import sys
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+import wvbench
+from wvbench.catalog import downloads
+
+PAIRS = b"cat dog 7\nsun moon 4\nking queen 8\n" * 200
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.server.requests.append(self.path)
+        if self.path == "/together":
+            self.server.both_arrived.wait(20)
+        body = PAIRS.upper() if self.path == "/wrong" else PAIRS
+        self.send_response(404 if self.path == "/absent" else 200)
+        self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        self.wfile.write(body[:100] if self.path == "/cut" else body)
+
+    def log_message(self, *arguments):
+        pass
+
+
+@pytest.fixture
+def server(tmp_path, monkeypatch):
+    monkeypatch.setenv("WVBENCH_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+    monkeypatch.delenv("WVBENCH_DATA", raising=False)
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.requests, server.both_arrived = [], threading.Barrier(2)
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture
+def suite(tmp_path, server):
+    def define(name, port=server.server_port):
+        url, digest = f"http://127.0.0.1:{port}/{name}", hashlib.sha256(PAIRS).hexdigest()
+        (path := tmp_path / f"{name}.toml").write_text(
+            f'[[files]]\npath = "sets/{name}.txt"\nurl = "{url}"\nsha256 = "{digest}"'
+        )
+        return path
+
+    return define
+
+
+def test_a_file_is_fetched_once_and_again_if_damaged(suite, server, tmp_path):
+    for _ in range(2):
+        assert len(wvbench.load_suites(suite("good"))[0].data.scores) == 600
+    assert server.requests == ["/good"]
+    (tmp_path / "cache/sets/good.txt").write_text("damaged")
+    assert len(wvbench.load_suites(suite("good"))[0].data.scores) == 600
+
+
+@pytest.mark.parametrize(("name", "cause"), [("wrong", "wrong SHA-256"), ("cut", "cut"), ("absent", "404")])
+def test_a_bad_download_leaves_nothing_and_the_other_suites_run(suite, good_vectors, tmp_path, name, cause):
+    result = wvbench.evaluate(good_vectors, [suite(name), "rg65"])
+    assert (result[name].status, result[name].score, result["rg65"].status) == ("unavailable", None, "ok")
+    for part in [f"/{name} (", cause, str(tmp_path / f"cache/sets/{name}.txt"), "WVBENCH_DATA"]:
+        assert part in result[name].notes[0]
+    assert not list((tmp_path / "cache/sets").iterdir())
+
+
+def test_a_silent_host_is_waited_for_only_once(suite, monkeypatch):
+    monkeypatch.setattr(downloads, "TIMEOUT", 0.1)
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        suites = wvbench.load_suites([suite(name, silent.getsockname()[1]) for name in "abc"])
+        assert all("no connection" in each.problem for each in suites)
+        silent.setblocking(False)
+        silent.accept()[0].close()
+        with pytest.raises(BlockingIOError):
+            silent.accept()
+
+
+def test_the_data_folder_comes_first_and_is_checked(suite, server, tmp_path, monkeypatch):
+    monkeypatch.setenv("WVBENCH_DATA", str(tmp_path))
+    (tmp_path / "sets").mkdir()
+    (tmp_path / "sets/good.txt").write_bytes(PAIRS)
+    (tmp_path / "sets/old.txt").write_bytes(PAIRS[:-1])
+    good, old = wvbench.load_suites([suite("good"), suite("old")])
+    assert (good.problem, server.requests) == (None, [])
+    assert "wrong SHA-256" in old.problem
+
+
+def test_two_processes_at_once(suite, server, tmp_path):
+    code = f"import wvbench; print(len(wvbench.load_suites({str(suite('together'))!r})[0].data.scores))"
+    runs = [
+        subprocess.Popen([sys.executable, "-c", code], stdout=subprocess.PIPE, text=True) for _ in range(2)
+    ]
+    assert [run.communicate()[0] for run in runs] == ["600\n"] * 2
+    assert len(server.requests) == 2
+    assert [path.name for path in (tmp_path / "cache/sets").iterdir()] == ["together.txt"]

@@ -1,0 +1,79 @@
+import os
+
+import pytest
+
+import wvbench
+from wvbench import WvbenchError, load_suites
+from wvbench.catalog import built_in
+
+BUNDLED = {
+    "wordsim353": 353,
+    "wordsim353-sim": 203,
+    "wordsim353-rel": 252,
+    "simlex999": 999,
+    "men": 3000,
+    "rg65": 65,
+}
+DOWNLOADED = {
+    "rw": 2034,
+    "simverb3500": 3500,
+    "mturk287": 287,
+    "mturk771": 771,
+    "card660": 660,
+    "zh-wordsim240": 240,
+    "zh-wordsim297": 297,
+    "msr": 8000,
+    "bats": 98_000,
+    "ca8": 17_813,
+}
+needs_data = pytest.mark.skipif("WVBENCH_DATA" not in os.environ, reason="WVBENCH_DATA names no folder")
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("name", [*BUNDLED, *(pytest.param(name, marks=needs_data) for name in DOWNLOADED)])
+def test_built_in_suites_have_their_published_sizes(name):
+    data = load_suites(name)[0].data
+    assert len(data.scores if hasattr(data, "scores") else data.questions) == (BUNDLED | DOWNLOADED)[name]
+
+
+@needs_data
+def test_bats_has_1049_unanswerable_questions(good_vectors):
+    assert wvbench.evaluate(good_vectors, "bats")["bats"].removed == 1049
+
+
+def test_every_built_in_suite_is_credited_and_pinned():
+    for suite in built_in().values():
+        assert all([suite.title, suite.citation, suite.licence, *(file.sha256 for file in suite.files)])
+
+
+def test_a_toml_names_columns_and_the_digest_follows_the_items(tmp_path):
+    (tmp_path / "wide.csv").write_text("x,y,anna,ben\r\na,b,1,4\r\nc,d,3,2\r\n")
+    (tmp_path / "plain.txt").write_text("a b 4\nc d 2\n")
+    (tmp_path / "mine.toml").write_text('file = "wide.csv"\nheader = true\ncolumns = { score = "ben" }\n')
+    mine, plain = load_suites([tmp_path / "mine.toml", tmp_path / "plain.txt"])
+    assert (mine.name, mine.about.sha256) == ("mine", plain.about.sha256)
+
+
+@pytest.mark.parametrize(
+    ("toml", "cause"),
+    [
+        ('fil = "a.txt"', "did you mean 'files'"),
+        ('file = "a.txt"', "a.txt: no such file"),
+        ("file = ", "not valid TOML"),
+        (f'[[files]]\npath = "../a"\nurl = "http://localhost/a"\nsha256 = "{"0" * 64}"', "must stay inside"),
+        ('[[files]]\npath = "a"\nurl = "http://localhost/a"', "sha256"),
+    ],
+)
+def test_a_bad_toml_is_refused(tmp_path, toml, cause):
+    (tmp_path / "mine.toml").write_text(toml)
+    with pytest.raises(WvbenchError, match=cause):
+        load_suites(tmp_path / "mine.toml")
+
+
+def test_names(tmp_path):
+    with pytest.raises(WvbenchError, match="did you mean 'simlex999'"):
+        load_suites("simlex")
+    (tmp_path / "men.txt").write_text("a b 1\n")
+    with pytest.raises(WvbenchError, match="two different suites are named 'men'"):
+        load_suites(["men", tmp_path / "men.txt"])
+    assert [suite.name for suite in load_suites(["men", "default"])][:2] == ["men", "wordsim353"]

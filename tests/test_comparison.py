@@ -1,0 +1,143 @@
+import csv
+import io
+import itertools
+
+import numpy as np
+import pytest
+import scipy.stats
+
+import wvbench
+from wvbench import Protocol, WvbenchError, stats
+from wvbench.results import items as outcomes
+
+HOSTILE = "=a|b_<script>&%\x1b[0m[red]"
+
+
+@pytest.fixture(scope="module")
+def results(damaged, good_result, good_vectors):
+    models = [
+        damaged("noisy", 1.2),
+        damaged("twin", 0.01),
+        damaged("sparse", without=set(good_vectors.words[::3])),
+    ]
+    return {"good": good_result} | {model.name: wvbench.evaluate(model) for model in models}
+
+
+def test_ranks_count_real_wins_and_unreliable_scores_count_last(results):
+    comparison = wvbench.compare(list(results.values())[::-1])
+    assert comparison.ranks["men"] == {"good": 1, "twin": 1, "noisy": 3}
+    assert comparison.mean_ranks["sparse"] == 4
+    assert comparison.models[2:] == ["noisy", "sparse"]
+    assert "share first place" in comparison.verdict
+    frame = comparison.to_frame().set_index(["model", "suite"])
+    assert frame.loc["noisy", "men"][["score", "rank"]].tolist() == [results["noisy"]["men"].score, 3]
+    assert "good beats noisy on" in wvbench.compare([results["noisy"], results["good"]]).verdict
+
+
+def test_a_missing_suite_counts_last(results):
+    comparison = wvbench.compare(
+        [results["good"].only(["men"]), results["noisy"].only(["men", "rg65", "google"])]
+    )
+    assert comparison.mean_ranks == pytest.approx({"good": 5 / 3, "noisy": 4 / 3})
+
+
+def test_p_comes_from_the_standard_error_with_holms_correction(results):
+    duels = wvbench.compare(results.values(), "rg65").duels["rg65"]
+    raw = sorted(
+        2 * scipy.stats.norm.sf(d.difference / (d.interval[1] - d.difference) * 1.959964)
+        if d.difference
+        else 1
+        for d in duels
+    )
+    assert min(duel.p for duel in duels) == pytest.approx(3 * raw[0])
+
+
+@pytest.mark.parametrize("suite", ["wordsim353", "simlex999"])
+def test_the_first_order_bootstrap_matches_the_full_one(results, suite, monkeypatch):
+    def half_width():
+        (duel,) = wvbench.compare([results["good"], results["noisy"]], suite).duels[suite]
+        return duel.interval[1] - duel.difference
+
+    quick = half_width()
+    monkeypatch.setattr(outcomes, "LINEAR_FROM", 10**9)
+    assert quick == pytest.approx(half_width(), rel=0.03)
+
+
+def test_dropping_the_hardest_words_wins_nothing(damaged):
+    honest, noisy = wvbench.evaluate(damaged("honest", 0.9), "simlex999"), damaged("noisy", 1.0, seed=1)
+    items = wvbench.evaluate(noisy, "simlex999").to_frame("simlex999")
+    misses = [
+        (frame.cosine.rank() - frame.human.rank()).abs() for frame in (items, honest.to_frame("simlex999"))
+    ]
+    dropped = set()
+    for word in items.word1[(misses[0] - misses[1]).sort_values(ascending=False).index]:
+        if (items.word1.isin(dropped | {word}) | items.word2.isin(dropped | {word})).mean() < 0.29:
+            dropped.add(word)
+    gamed = damaged("gamed", 1.0, without=dropped, seed=1)
+
+    comparison = wvbench.compare([gamed, honest])
+
+    (duel,) = comparison.duels["simlex999"]
+    assert (duel.first, duel.p < 0.05, duel.verdict) == ("gamed", True, "undecided")
+    assert comparison.models == ["honest", "gamed"]
+    assert not wvbench.gate(gamed, honest)
+
+
+def test_a_pair_that_shares_little_is_said_to(damaged, good_result):
+    questions = good_result.to_frame("google")
+    without = [
+        set(questions[questions.section == name].a.str.lower()) for name in ("capital-world", "city-in-state")
+    ]
+    comparison = wvbench.compare(
+        [damaged(f"model{n}", without=words) for n, words in enumerate(without)], "google"
+    )
+    assert "under 70% of the items; they share nothing of capital-common-countries, capital-world" in str(
+        comparison
+    )
+
+
+def test_other_protocols_and_other_data_are_refused(good_vectors, good_result, tmp_path):
+    limited = wvbench.evaluate(good_vectors, "rg65", Protocol(row_limit=4000))
+    for rival in (good_result, good_vectors):
+        with pytest.raises(WvbenchError, match="row_limit is 4000 against None"):
+            wvbench.compare([limited, rival])
+    (tmp_path / "rg65.txt").write_text("gem jewel 3\ncar sun 1\nking queen 2\n")
+    with pytest.raises(WvbenchError, match=r"different data for rg65.*sha256"):
+        wvbench.compare([good_result, wvbench.evaluate(good_vectors, tmp_path / "rg65.txt")])
+
+
+def test_random_vectors_take_the_compared_models_words(good_vectors):
+    random = wvbench.compare([good_vectors, "baseline:random"], "men").results["baseline:random"]
+    assert (random.model.rows, random.model.dim, random["men"].coverage) == (len(good_vectors), 48, 1)
+    assert abs(random["men"].score) < 0.06
+
+
+def test_names_stay_text_in_every_table(results):
+    comparison = wvbench.compare({HOSTILE: results["good"], "plain": results["noisy"]})
+    assert (
+        next(csv.DictReader(io.StringIO(comparison.to_text("csv"))))["model"]
+        == r"'=a|b_<script>&%\x1b[0m[red]"
+    )
+    assert r"| =a\|b\_&lt;script&gt;&amp;%\\x1b\[0m\[red\] |" in comparison.to_text("markdown")
+    assert (
+        r"& =a\textbar{}b\_\textless{}script\textgreater{}\&\%\textbackslash{}x1b{[}0m{[}red] &"
+        in comparison.to_text("latex")
+    )
+    assert r"=a|b_<script>&%\x1b[0m[red]" in str(comparison)
+
+
+def test_the_analogy_bootstrap_weighs_a_question_by_its_two_pairs():
+    pairs, right = 6, np.random.default_rng(0).random(30) < 0.5
+    questions = np.array(list(itertools.permutations(range(pairs), 2))).T
+    items = outcomes.AnalogyOutcomes(
+        words=["w"],
+        sources=[1],
+        sections=["s"],
+        pairs=np.zeros((3, pairs)),
+        questions=questions,
+        answerable=[True] * 30,
+        correct=[right, right],
+    )
+    (sums,) = items.resampled_sums(right[None], Protocol())
+    (counts,) = stats.resample_counts(pairs, Protocol())
+    assert sums[0].tolist() == [sum(row[a] * row[b] for a, b in questions.T[right]) for row in counts]
