@@ -6,12 +6,14 @@ from typing import Any
 
 from wvbench.adapters import as_vectors
 from wvbench.catalog import LoadedSuite, SuiteLike, load_suites
+from wvbench.errors import WvbenchError, needs_extra
 from wvbench.lookup import Lookup, key_options
 from wvbench.protocol import Protocol, as_protocol, flag
 from wvbench.results import RELIABLE_COVERAGE, Model, Result, SuiteResult
 from wvbench.tasks import analogy, similarity
 
 POOR_COVERAGE = 0.5
+SAMPLE_NOTE = "this is a format sample, and its score is no benchmark"
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,26 @@ def score_suite(suite: LoadedSuite, lookup: Lookup, probes: ProbeOptions) -> Sui
         return SuiteResult.unavailable(suite.problem)
     if suite.about.task == "similarity":
         return similarity.score(suite.data, lookup)
-    return analogy.score(suite.data, lookup)
+    if suite.about.task == "analogy":
+        return analogy.score(suite.data, lookup)
+    return _score_probe(suite, lookup, probes)
+
+
+def _score_probe(suite: LoadedSuite, lookup: Lookup, probes: ProbeOptions) -> SuiteResult:
+    try:
+        with needs_extra("torch", "a probe"):
+            from wvbench.tasks.probes import scoring
+    except WvbenchError as error:
+        return SuiteResult.unavailable(str(error))
+    reference = None if probes.reference is None else Lookup(as_vectors(probes.reference), lookup.protocol)
+    return scoring.score(
+        suite.data,
+        suite.about.task,
+        lookup,
+        finetune=probes.finetune,
+        reference=reference,
+        device=probes.device,
+    )
 
 
 def result_of(lookup: Lookup, suites: list[LoadedSuite], scores: list[SuiteResult]) -> Result:
@@ -55,7 +76,7 @@ def result_of(lookup: Lookup, suites: list[LoadedSuite], scores: list[SuiteResul
     mend = key_options(lookup.keys, [word for items in poor for word in items.words]) if poor else {}
     for suite, each in zip(suites, scores, strict=True):
         each.data = suite.about
-        each.notes += _coverage_notes(each, mend)
+        each.notes += [SAMPLE_NOTE] * suite.about.sample + _coverage_notes(each, mend)
     return Result(
         model=Model(name=vectors.name, rows=len(vectors), dim=vectors.dim, training=vectors.training),
         protocol=lookup.protocol,

@@ -3,11 +3,13 @@
 from pathlib import Path, PurePosixPath
 from typing import Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, PositiveInt, field_validator, model_validator
 
 from wvbench.settings import Strict
 
 Task = Literal["similarity", "analogy", "classification", "tagging"]
+Split = Literal["train", "dev", "test"]
+Tokenize = Literal["words", "whitespace", "jieba"]
 DELIMITERS = {"tab": "\t", "semicolon": ";", "comma": ",", "pipe": "|", "space": " "}
 
 
@@ -18,7 +20,7 @@ class SuiteFile(Strict):
     sha256: str | None = Field(default=None, pattern="^[0-9a-f]{64}$")
     section: str | None = None
     group: str | None = None
-    split: Literal["train", "dev", "test"] | None = None
+    split: Split | None = None
 
     @model_validator(mode="after")
     def _check_download(self) -> Self:
@@ -54,6 +56,25 @@ class Suite(Strict):
     """Lines to pass over at the top."""
     comments: bool | None = None
     """Whether a line that starts with # is a comment."""
+
+    # These are for probes.
+    dataset: str | None = None
+    """A Hugging Face data set, by id or as a folder, in place of `files`."""
+    config: str | None = None
+    revision: str | None = None
+    splits: dict[Split, str] = Field(default_factory=dict)
+    """What the data calls each split, where that is not the usual name."""
+    documents: dict[Literal["train", "dev"], PositiveInt] = Field(default_factory=dict)
+    """How many documents from the top are train, and how many after them dev. The rest are test."""
+    split_seed: int = Field(default=0, ge=0)
+    labels: list[str] = Field(default_factory=list)
+    """The names of the labels 0, 1, 2 and so on."""
+    tokenize: Tokenize = "words"
+
+    @field_validator("labels", mode="before")
+    @classmethod
+    def _listed(cls, labels: object) -> object:
+        return [name.strip() for name in labels.split(",")] if isinstance(labels, str) else labels
 
     @field_validator("delimiter")
     @classmethod

@@ -1,7 +1,8 @@
 """Tables for the terminal. Every cell is a `Text`, so that users' words are never read as markup."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from typing import Any
 
 from rich import box
 from rich.console import Console, Group, RenderableType
@@ -14,6 +15,16 @@ from wvbench.results import METHODS, Result, Score, SuiteResult
 
 STYLES = {"ok": "green", "unreliable": "yellow", "unavailable": "red"}
 _PIPED_WIDTH = 1000  # a log or a pipe has no edge to wrap at
+_PROBE_COLUMNS: dict[str, tuple[str, Callable[[Any], str]]] = {
+    "sd": ("sd", figures.score),
+    "finetuned": ("fine-tuned", figures.score),
+    "finetuned_sd": ("sd", figures.score),
+    "majority": ("majority", figures.score),
+    "random": ("random", figures.score),
+    "lift": ("lift", figures.change),
+    "reference": ("reference", figures.score),
+    "entity_coverage": ("entity coverage", figures.share),
+}
 
 
 def show(view: RenderableType) -> None:
@@ -57,6 +68,8 @@ def result_view(result: Result, sections: bool = True) -> Group:
     for name, suite in result.suites.items():
         if sections and suite.sections and suite.covered and suite.metric == METHODS[0]:
             parts += ["", _sections_table(name, suite), signature(result)]
+    if probes := {name: suite for name, suite in result.suites.items() if "random" in suite.metrics}:
+        parts += ["", *_probes_view(probes, result.protocol.seeds, sections)]
     return Group(*parts)
 
 
@@ -74,16 +87,19 @@ def _analogy_note(suite: SuiteResult) -> list[str]:
         return []
     agreement, overall = suite.metrics["agreement"], figures.score(suite.metrics["3cosadd_all"])
     return [
-        f"the two methods agree on {agreement:.1%}; 3CosAdd is {overall} with uncovered questions counted wrong"
+        f"the two methods agree on {agreement:.1%}; "
+        f"3CosAdd is {overall} with uncovered questions counted wrong"
     ]
+
+
+def _marked_score(part: Score) -> Text:
+    mark = "*" if part.status == "unreliable" else ""
+    return plain(figures.score(part.score) + mark, "bold" if part.trusted else "dim")
 
 
 def _score_cells(part: Score) -> list[object]:
     return [
-        plain(
-            figures.score(part.score) + ("*" if part.status == "unreliable" else ""),
-            "bold" if part.trusted else "dim",
-        ),
+        _marked_score(part),
         figures.interval(part.interval),
         figures.share(part.coverage),
         f"{part.covered:,}/{part.total:,}",
@@ -100,7 +116,7 @@ def _suite_rows(name: str, suite: SuiteResult) -> list[list[object]]:
         )
 
     metric = figures.metric(suite.metric or "")
-    rows = [[name, metric, *_score_cells(suite), also("")]]
+    rows = [[f"{name} (sample)" if suite.data.sample else name, metric, *_score_cells(suite), also("")]]
     return rows + [
         [f"  {group}", metric, *_score_cells(part), also(f".{group}")] for group, part in suite.groups.items()
     ]
@@ -114,3 +130,41 @@ def _sections_table(name: str, suite: SuiteResult) -> Table:
     return table(
         [f"{name} section", ">3CosAdd", ">95% interval", ">coverage", ">items", "status", ">3CosMul"], rows
     )
+
+
+def _probes_view(probes: dict[str, SuiteResult], seeds: int, by_type: bool) -> list[RenderableType]:
+    """Each probe's score between its floors and its upper mark, and its entity types."""
+    held = {metric for suite in probes.values() for metric in suite.metrics}
+    shown = [metric for metric in _PROBE_COLUMNS if metric in held]
+    rows = [
+        [name, figures.metric(suite.metric or ""), _marked_score(suite)]
+        + [
+            _PROBE_COLUMNS[metric][1](suite.metrics[metric]) if metric in suite.metrics else ""
+            for metric in shown
+        ]
+        for name, suite in probes.items()
+    ]
+    parts: list[RenderableType] = [
+        table(["probe", "metric", ">frozen", *(f">{_PROBE_COLUMNS[metric][0]}" for metric in shown)], rows),
+        plain(
+            f"means of {seeds} seed{'s' * (seeds > 1)}; lift is over random vectors; coverage is by token",
+            "dim",
+        ),
+    ]
+    if "reference" not in held:
+        parts.append(plain("for an upper mark, add a mature model with --reference VECTORS", "dim"))
+    for name, suite in probes.items():
+        if by_type and suite.metric == "f1":
+            parts += ["", _entity_table(name, suite)]
+    return parts
+
+
+def _entity_table(name: str, suite: SuiteResult) -> Table:
+    endings = [metric.removeprefix("f1") for metric in suite.metrics if metric.startswith("f1.")]
+    rows = [
+        [ending[1:] or "all types"]
+        + [figures.score(suite.metrics[rate + ending]) for rate in ("precision", "recall", "f1")]
+        + [figures.interval(suite.intervals.get(f"f1{ending}"))]
+        for ending in [*endings, ""]
+    ]
+    return table([f"{name} entities", ">precision", ">recall", ">F1", ">95% interval"], rows)

@@ -1,0 +1,118 @@
+"""Telling probe data from word pairs and analogies, by what a file holds."""
+
+import re
+from collections import Counter
+from itertools import pairwise
+from pathlib import Path
+
+from wvbench.catalog.labelled import ROLES, entries, label_columns, words_per_cell
+from wvbench.catalog.sheets import Sheet, holds_json, read_lines, read_sheet, with_header
+from wvbench.catalog.suite import Suite, option
+from wvbench.catalog.tables import as_number
+from wvbench.errors import WvbenchError
+
+CONLL_SUFFIXES = (".conll", ".conllu", ".iob", ".iob2", ".bio")
+JSON_SUFFIXES = (".jsonl", ".ndjson")
+_ENTITY_TAG = re.compile(r"O|[BIESLU]-\S+")
+_PLAIN_TAG = re.compile(r"[^a-z\d\s]+\d?")
+_PROSE = 5  # words, where a pair has three cells and an analogy four
+
+
+def probe_task(path: Path, suite: Suite) -> str | None:
+    """The probe that a file is for, or None where it may be pairs or analogies."""
+    if suite.columns and not suite.columns.keys() <= {*ROLES["classification"], *ROLES["tagging"]}:
+        return None
+    if task := _task_of_options(suite):
+        return task
+    if path.suffix.lower() in CONLL_SUFFIXES:
+        return "tagging"
+    lines = read_lines(path, suite)
+    if holds_json(lines) or path.suffix.lower() in JSON_SUFFIXES:
+        return records_task(read_sheet(path, lines, suite), suite)
+    try:
+        sheet = read_sheet(path, lines, suite)
+    except WvbenchError:  # a stray quotation mark, which the chosen reader allows or reports
+        sheet = read_sheet(path, [line.replace('"', "") for line in lines], suite)
+    if not sheet.rows:
+        return None
+    if _holds_tags(with_header(sheet, suite, ROLES["tagging"][:2])[0]):
+        return "tagging"
+    sheet = with_header(sheet, suite, ROLES["classification"][:2])[0]
+    if _holds_texts(sheet):
+        return "classification"
+    if _may_hold_texts(sheet):
+        raise WvbenchError(
+            f"{path}: may be labelled text or a list of word pairs; "
+            f"say which with {option('task=classification')}, task=similarity or task=analogy"
+        )
+    return None
+
+
+def records_task(sheet: Sheet, suite: Suite) -> str:
+    """The probe for records with named fields: tagging where the labels come in lists."""
+    tags = sheet.named("tags")
+    cells = [] if tags is None else sheet.sample(tags)
+    listed = any(entries(cell) for cell in cells) or _are_entity_tags(cells)
+    return suite.task or _task_of_options(suite) or ("tagging" if listed else "classification")
+
+
+def _task_of_options(suite: Suite) -> str | None:
+    return next((task for task, roles in ROLES.items() if suite.columns.keys() & roles[:2]), None)
+
+
+def _are_entity_tags(cells: list[str]) -> bool:
+    tags = [tag for cell in cells for tag in entries(cell) or cell.split()]
+    return "O" in tags and sum(bool(_ENTITY_TAG.fullmatch(tag)) for tag in tags) > 0.9 * len(tags)
+
+
+def _holds_tags(sheet: Sheet) -> bool:
+    named = sheet.named("tags")
+    column = sheet.width - 1 if named is None else named
+    tags = sheet.sample(column)
+    if _are_entity_tags(tags) or (named is not None and any(entries(cell) for cell in tags)):
+        return True
+    # Plain tags are few and in capitals, and blank lines cut them into sentences.
+    breaks = sum(row.line > above.line + 1 for above, row in pairwise(sheet.rows))
+    if not 3 <= breaks <= len(sheet.rows) / 2 or column not in label_columns(sheet, []):
+        return False
+    scored = any(as_number(cell) is not None for cell in sheet.sample(2)[:3]) and sheet.width > 3
+    capitals = sum(bool(_PLAIN_TAG.fullmatch(tag)) for tag in tags) > 0.9 * len(tags)
+    return capitals and not scored and words_per_cell(sheet, 0) == 1
+
+
+def _holds_texts(sheet: Sheet) -> bool:
+    if sheet.delimiter == " ":
+        rows = [row.cells for row in sheet.rows]
+        firsts = {cells[0] for cells in rows}
+        coded = all(first.startswith("__label__") for first in firsts)
+        few = len(firsts) <= max(3, len(rows) / 10) and not any(
+            first.startswith((":", "#")) for first in firsts
+        )
+        return coded or (few and _is_prose([" ".join(cells[1:]) for cells in rows]))
+    texts = [column for column in range(sheet.width) if _is_prose(sheet.sample(column))]
+    if (named := sheet.named("text")) is not None and sheet.named("label") is not None:
+        texts = [named]
+    # Pairs may come with a sentence of context, but they have two columns of single words.
+    others = set(range(sheet.width)) - {*texts, *label_columns(sheet, [])}
+    words = [
+        column for column in others if sum(map(str.isalpha, sheet.sample(column))) > len(sheet.sample(0)) / 2
+    ]
+    return bool(texts) and len(words) < 2 and (named in texts or bool(label_columns(sheet, [*texts])))
+
+
+def _is_prose(cells: list[str]) -> bool:
+    """Long texts, or short ones of many lengths. Cells that were not cut at their delimiter are all alike."""
+    words = [cell.split() for cell in cells]
+    numbers = sum(as_number(word) is not None for each in words for word in each[:20])
+    if not words or numbers > sum(len(each[:20]) for each in words) / 5:
+        return False
+    lengths = sorted(map(len, words))
+    varied = Counter(lengths).most_common(1)[0][1] < 0.6 * len(lengths)
+    return lengths[len(lengths) // 2] >= (3 if varied else _PROSE)
+
+
+def _may_hold_texts(sheet: Sheet) -> bool:
+    """Two columns, of which one has too few values to be the answers of a relation."""
+    if sheet.width != 2 or len(sheet.rows) < 20:
+        return False
+    return any(len(set(sheet.sample(column))) <= 3 for column in (0, 1))

@@ -1,0 +1,1 @@
+"""Downstream probes: small classifiers in which only the word vectors differ."""

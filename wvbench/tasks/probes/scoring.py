@@ -1,0 +1,117 @@
+"""A probe's score, beside what random vectors, the majority class and a reference model reach."""
+
+from collections.abc import Callable
+from operator import methodcaller
+
+import numpy as np
+import torch
+
+from wvbench import stats
+from wvbench.catalog.splits import OUTSIDE, Labelled
+from wvbench.lookup import Found, Lookup, Source
+from wvbench.progress import progress
+from wvbench.protocol import Protocol
+from wvbench.results import RELIABLE_COVERAGE, SentenceOutcomes, SuiteResult
+from wvbench.stats import Array
+from wvbench.tasks.probes.devices import one_torch_thread, torch_device
+from wvbench.tasks.probes.encoding import Encoded, Inputs, inputs
+from wvbench.tasks.probes.marking import Marker
+from wvbench.tasks.probes.recipes import RECIPES, Recipe
+from wvbench.tasks.probes.training import Training
+from wvbench.threads import map_in_threads
+
+
+def score(
+    data: Labelled, task: str, lookup: Lookup, *, finetune: bool, reference: Lookup | None, device: str
+) -> SuiteResult:
+    protocol = lookup.protocol
+    encoded = Encoded(data, tagged=task == "tagging")
+    found = lookup.find(encoded.words)
+    models = {"frozen": inputs(encoded, found), "random": inputs(encoded, found, protocol.seed)}
+    notes = []
+    if reference:
+        known = reference.find(encoded.words)
+        models["reference"] = inputs(encoded, known)
+        if (share := known.covered[encoded.test.tokens].mean()) < RELIABLE_COVERAGE:
+            notes.append(f"the reference covers only {share:.0%} of the tokens, so its mark is unreliable")
+
+    dev, test = (Marker(part, encoded.label_names, data.entities) for part in (encoded.dev, encoded.test))
+    labels = _predictions(encoded, models, RECIPES[task], dev, protocol, finetune, torch_device(device))
+    labels["majority"] = np.full((1, len(encoded.test.items)), np.bincount(encoded.train.labels).argmax())
+    metrics, intervals = _summary({name: test.figures(each, protocol) for name, each in labels.items()})
+    if data.entities:
+        in_entity = np.array(encoded.label_names)[encoded.test.labels] != OUTSIDE
+        metrics["entity_coverage"] = float(found.covered[encoded.test.tokens[in_entity]].mean())
+
+    metric = next(iter(metrics))
+    sources = found.sources[encoded.test.tokens]
+    return SuiteResult.of(
+        int(np.count_nonzero(sources)),
+        len(sources),
+        score=metrics[metric],
+        interval=intervals[metric],
+        metric=metric,
+        metrics=metrics,
+        intervals=intervals,
+        stored_coverage=np.mean(sources == Source.STORED),
+        notes=notes,
+        items=_outcomes(encoded, found, *test.outcomes(labels["frozen"])),
+    )
+
+
+def _predictions(
+    encoded: Encoded,
+    models: dict[str, Inputs],
+    recipe: Recipe,
+    dev: Marker,
+    protocol: Protocol,
+    finetune: bool,
+    device: torch.device,
+) -> dict[str, Array]:
+    """Each model's test labels for each seed.
+
+    Models train side by side on one thread each, so that the number of cores cannot change a sum.
+    """
+    rates = recipe.rates(len(encoded.train.items))
+    tuning_rates = rates[len(rates) // 2 :] if finetune else []
+    with (
+        one_torch_thread(),
+        torch.inference_mode(False),
+        progress("Training probes", len(rates) + len(tuning_rates)) as advance,
+    ):
+        trainings = [Training(encoded, each, recipe, dev, protocol, device) for each in models.values()]
+        labels = dict(zip(models, _train(trainings, rates, advance), strict=True))
+        if finetune:
+            trainings[0].unfreeze()
+            [labels["finetuned"]] = _train(trainings[:1], tuning_rates, advance)
+    return labels
+
+
+def _train(trainings: list[Training], rates: list[float], advance: Callable[[], None]) -> list[Array]:
+    for rate in rates:
+        map_in_threads(methodcaller("epoch", rate), trainings)
+        advance()
+    return map_in_threads(Training.test, trainings)
+
+
+def _summary(
+    figures: dict[str, dict[str, Array]],
+) -> tuple[dict[str, float | None], dict[str, stats.Interval | None]]:
+    """Means over the seeds and their intervals, from each model's figures as `Marker.figures` gives them."""
+    main = {model: next(iter(each.values())) for model, each in figures.items()}
+    series = figures["frozen"] | {model: each for model, each in main.items() if model != "frozen"}
+    series["lift"] = main["frozen"] - main["random"]
+    for name, each in list(figures.get("finetuned", {}).items())[1:]:
+        series[f"finetuned_{name}"] = each
+    metrics = {name: stats.number(each[:, 0].mean()) for name, each in series.items()}
+    for model, each in main.items():
+        if model != "majority":
+            spread = float(each[:, 0].std(ddof=1)) if len(each) > 1 else None
+            metrics["sd" if model == "frozen" else f"{model}_sd"] = spread
+    return metrics, {name: stats.interval(each[:, 1:].mean(axis=0)) for name, each in series.items()}
+
+
+def _outcomes(encoded: Encoded, found: Found, hits: Array, trials: Array) -> SentenceOutcomes:
+    tested = np.unique(encoded.test.tokens)
+    words = [encoded.words[number] for number in tested]
+    return SentenceOutcomes(words=words, sources=found.sources[tested], hits=hits, trials=trials)
