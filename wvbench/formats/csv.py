@@ -30,14 +30,12 @@ def read(source: Source, options: Options) -> Vectors:
         raise WvbenchError("it is not a table of words and numbers split by commas, semicolons or tabs")
     start = sum(map(len, source.head.splitlines(keepends=True)[: layout.skipped_lines]))
     blocks = lines.blocks(source, start)
-    is_tsv = layout.delimiter == "\t"
+    blocks = _whole_records(blocks) if layout.is_quoted else blocks
     dim = layout.packed_dim or len(layout.value_columns)
-    table = lines.gather(
-        source, start, dim, blocks if is_tsv else _whole_records(blocks), partial(_parse, layout)
-    )
+    table = lines.gather(source, start, dim, blocks, partial(_parse, layout))
     if layout.word_column is None:
         return Vectors(word_list(source, options, [len(table.matrix)]), table.matrix)
-    return Vectors(_unquoted(table.words) if is_tsv else table.words, table.matrix)
+    return Vectors(table.words if layout.is_quoted else _unquoted(table.words), table.matrix)
 
 
 def _whole_records(blocks: Iterable[bytes]) -> Iterator[bytes]:
@@ -86,7 +84,7 @@ def _parse_fast(layout: Layout, block: bytes, line_count: int) -> Table:
         pa.py_buffer(block or b"\n"),
         csv.ReadOptions(use_threads=False, block_size=len(block) + 2, column_names=names),
         csv.ParseOptions(
-            delimiter=layout.delimiter, quote_char=layout.delimiter != "\t" and '"', newlines_in_values=True
+            delimiter=layout.delimiter, quote_char=layout.is_quoted and '"', newlines_in_values=True
         ),
         csv.ConvertOptions(
             column_types=types, include_columns=list(types), null_values=[], decimal_point=layout.decimal_mark
@@ -107,7 +105,7 @@ def _parse_fast(layout: Layout, block: bytes, line_count: int) -> Table:
 
 def _refuse_faults(layout: Layout, block: bytes) -> None:
     """Go through the rows one by one, to name the line that Arrow stopped at."""
-    reader = records(block.decode(errors="replace"), layout.delimiter)
+    reader = records(block.decode(errors="replace"), layout.delimiter, layout.is_quoted)
     line, dim = 0, layout.packed_dim or len(layout.value_columns)
     for cells in reader:
         if "".join(cells).strip():

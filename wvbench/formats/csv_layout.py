@@ -17,6 +17,7 @@ _PACKED = re.compile(r"\s*[\[({]?\s*[-+.\d][-+.\deE]*([\s,]+[-+.\d][-+.\deE]*)+[
 @dataclass(frozen=True)
 class Layout:
     delimiter: str
+    is_quoted: bool
     decimal_mark: str
     skipped_lines: int
     """The header, with any title above it."""
@@ -30,9 +31,8 @@ class Layout:
         return _is_number(cell, self.decimal_mark)
 
 
-def records(text: str, delimiter: str) -> Any:
-    """Tab-separated words may be bare quotes, so there quoting is undone later, where it is consistent."""
-    quoting: Any = csv.QUOTE_NONE if delimiter == "\t" else csv.QUOTE_MINIMAL
+def records(text: str, delimiter: str, is_quoted: bool) -> Any:
+    quoting: Any = csv.QUOTE_MINIMAL if is_quoted else csv.QUOTE_NONE
     return csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, quoting=quoting)
 
 
@@ -43,7 +43,9 @@ def detect(head: bytes, *, is_whole: bool) -> Layout | None:
 
 
 def _detect(text: str, delimiter: str, is_whole: bool) -> Layout | None:
-    reader, rows = records(text, delimiter), []
+    # Tab-separated words may be bare quotes. Unless numbers are quoted too, the reader undoes quoting later.
+    is_quoted = delimiter != "\t" or bool(re.search(r'\t"(-?\d[\d.,]*"\t|\[[-\d. ])', text))
+    reader, rows = records(text, delimiter, is_quoted), []
     try:
         for _ in range(_SAMPLE_ROWS):
             before, cells = reader.line_num, next(reader)
@@ -60,6 +62,8 @@ def _detect(text: str, delimiter: str, is_whole: bool) -> Layout | None:
     header: list[str] = []
     while len(rows) > 1 and _is_heading(rows[0][1], rows[1][1], mark):
         header = rows.pop(0)[1]
+        if len(header) == mode(len(cells) for _, cells in rows) and "".join(header[1:]):
+            break
     if not rows:
         return None
     width = mode(len(cells) for _, cells in rows)
@@ -80,12 +84,12 @@ def _detect(text: str, delimiter: str, is_whole: bool) -> Layout | None:
 
     if len(packed) == 1 and not values and word_column is not None:
         sizes = [len(re.findall(r"[-+.\deE]+", cell)) for cell in columns[packed[0]]]
-        return Layout(delimiter, ".", rows[0][0], width, word_column, packed, mode(sizes))
+        return Layout(delimiter, is_quoted, ".", rows[0][0], width, word_column, packed, mode(sizes))
     if len(values) < 2 or packed or (len(texts) > 1 and not names) or len(texts) > len(values):
         return None
     # Text among the values is a fault for the reader to name, not a column to pass over.
     values = [at for at in filled if values[0] <= at <= values[-1] and at != word_column]
-    return Layout(delimiter, mark, rows[0][0], width, word_column, values, 0)
+    return Layout(delimiter, is_quoted, mark, rows[0][0], width, word_column, values, 0)
 
 
 def _word_column(

@@ -8,7 +8,7 @@ import re
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import median_low
 
 import numpy as np
@@ -41,6 +41,8 @@ class Table:
     words: list[str]
     matrix: Matrix
     lines: int
+    is_closed: bool = True
+    """Whether the last line has its line end."""
 
 
 def sample(head: bytes, count: int = 50) -> list[bytes]:
@@ -65,18 +67,19 @@ def gather(
 ) -> Table:
     """Join the tables of the parts, which follow one another in the file from byte `start`."""
     lines, words = source.head.count(_line_end(source.head), 0, start), []
-    rows = Rows(dim)
+    rows, is_closed = Rows(dim), True
     try:
         with progress(f"Reading {source.name}", source.size) as advance:
             for table in in_order(parse_part, parts):
                 rows.add(table.matrix)
                 words += table.words
                 lines += table.lines
+                is_closed = table.is_closed
                 advance(BLOCK_BYTES)
     except BadLine as error:
         error.line += lines + 1
         raise
-    return Table(words, rows.matrix, lines)
+    return Table(words, rows.matrix, lines, is_closed)
 
 
 def first_block(source: Source) -> bytes:
@@ -137,7 +140,7 @@ def parse(block: bytes, dim: int, labelled: bool) -> Table:
         return _parse_lines(block, dim, labelled)
     refuse_endless(block)
     try:
-        return _parse_lines(block + b"\n", dim, labelled)
+        return replace(_parse_lines(block + b"\n", dim, labelled), is_closed=not block.strip())
     except BadLine as error:
         error.is_cut = trailing_numbers(block.rstrip(b"-+eE")) < dim
         raise

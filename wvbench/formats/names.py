@@ -20,7 +20,7 @@ _OTHER_TEXT = re.compile(r"notes?|corpus|requirements|merges|logs?|(sha\d*|md5|c
 _LIST_EXTENSIONS = re.compile(rf"(\.(txt|tsv|csv|json|npy|lst))?(\.({_PACKING}))?$", re.IGNORECASE)
 _LIST_MARK = re.compile(
     r"vocab(ulary)?|word(s|_?list|_?(2|to)?_?(index|idx|ids?))|(id|idx|index)_?(2|to)_?word|"
-    r"tokens|labels|metadata|keys|itos|stoi"
+    r"tokens|labels|meta(data)?|keys|itos|stoi"
 )
 _MATRIX_MARK = re.compile(r"vectors?|vecs|tensors?|embeddings?|matrix|weights")
 

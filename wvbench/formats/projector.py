@@ -16,14 +16,15 @@ UNWRITABLE = r"[\t\n\r\x00]|^\s*\Z|^\ufeff"
 def matches(source: Source) -> bool:
     rows = lines.sample(source.head)
     firsts = [row.split()[0] for row in rows]
-    if not rows or not all(map(lines.NUMBER.fullmatch, firsts)):
+    counts = [lines.trailing_numbers(row.rstrip(b"-+eE")) for row in rows]
+    if not all(map(lines.NUMBER.fullmatch, firsts)) or 2 * sum(map(bool, counts)) <= len(rows):
         return False
-    if not any(lines.trailing_numbers(row.rstrip(b"-+eE")) > 1 for row in rows):
-        return False
-    # A first column of whole numbers is more likely keys, unless the values are whole too.
-    are_keys = all(map(bytes.isdigit, firsts)) and any(b"." in row for row in rows)
-    has_fractions = 2 * sum(not first.isdigit() and not first.isalpha() for first in firsts) > len(firsts)
-    return has_fractions or (not are_keys and bool(word_lists.beside(source)))
+    if source.name.endswith(".tsv") and source.parent.find(labels_path(Path(source.name)).name):
+        return True
+    if 2 * sum(not first.isalnum() for first in firsts) > len(firsts):
+        return max(counts) > 1
+    # A first column of distinct whole numbers is keys.
+    return len(set(firsts)) < len(firsts) and min(counts) > 1 and bool(word_lists.beside(source))
 
 
 def read(source: Source, options: Options) -> Vectors:

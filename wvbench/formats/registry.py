@@ -5,6 +5,7 @@ from importlib import import_module
 from typing import Any, Protocol
 
 from wvbench.errors import unknown, warn
+from wvbench.formats.archives import is_archive
 from wvbench.formats.source import Options, Source
 from wvbench.vectors import Vectors
 
@@ -23,14 +24,15 @@ BUILT_IN = (
     "parquet",
     "hdf5",
     "magnitude",
-    "word2vec-binary",
-    "word2vec-text",
     "floret-table",
     "projector",
+    "word2vec-binary",
+    "word2vec-text",
     "csv",
     "glove-text",
     "glove-binary",
 )
+_ZIPPED = ("torch", "npz")
 _ALIASES = {
     "glove": "glove-text",
     "vec": "word2vec-text",
@@ -82,4 +84,6 @@ def recognise(source: Source) -> str | None:
                 return name
         except Exception as error:
             warn(f"the format plugin {name!r} failed while looking at {source.name}: {error!r}")
-    return next((name for name in BUILT_IN if built_in(name).matches(source)), None)
+    # An archive that stores text without compression would pass for that text.
+    possible = _ZIPPED if is_archive(source) else BUILT_IN
+    return next((name for name in possible if built_in(name).matches(source)), None)

@@ -53,6 +53,8 @@ class _Unpickler(pickle.Unpickler):
         return type("StandIn", (Inert,), {"name": name})
 
     def persistent_load(self, reference: Any) -> Any:
+        if reference[0] == "module":  # torch's older container wraps each class with its source
+            return reference[1]
         self.references.append(reference)
         return reference
 

@@ -19,10 +19,18 @@ def matches(source: Source) -> bool:
     header = word2vec_header(source.head)
     if header is None:
         return False
-    _, dim, start = header
-    rows = lines.sample(source.head[start:], 20)
-    numeric = sum(lines.trailing_numbers(row.rstrip(b"-+eE")) >= max(1, min(dim, 3)) for row in rows)
-    return 2 * numeric > len(rows) or not any(_NOT_TEXT.search(row.partition(b" ")[2]) for row in rows)
+    count, dim, start = header
+    rows = [(b"word" + row).replace(b",", b".").split()[1:] for row in lines.sample(source.head[start:], 20)]
+    numeric = sum(2 * sum(bool(lines.NUMBER.fullmatch(field)) for field in row) > len(row) for row in rows)
+    if 2 * numeric >= len(rows):
+        return True
+    # Printable text without numbers is a faulty text file, unless it has the exact length of a binary one.
+    return not _NOT_TEXT.search(source.head) and not _fits_binary(source.head[start:], count, dim)
+
+
+def _fits_binary(body: bytes, count: int, dim: int) -> bool:
+    is_small = 0 < 4 * dim * count < len(body) and dim > 0
+    return is_small and bool(re.fullmatch(rb"(?s)(?:[^ ]*+ .{%d}){%d}\n?" % (4 * dim, count), body))
 
 
 def read(source: Source, options: Options) -> Vectors:
@@ -38,6 +46,8 @@ def read(source: Source, options: Options) -> Vectors:
         raise truncated(
             f"{declared:,} rows declared, but it ends within line {error.line}, which {error.fault}"
         ) from None
+    if len(table.words) < declared and not table.is_closed:
+        raise truncated(f"{declared:,} rows declared, but it ends within line {table.lines}")
     check_count(source, declared, len(table.words), f"line {table.lines}")
     return Vectors(table.words, table.matrix)
 

@@ -77,7 +77,7 @@ def _parse(file: Source, heights: Collection[int]) -> list[str]:
         return npy_arrays.read_words(file)
     if b"\0" in file.head[:200]:
         raise WvbenchError("it is not UTF-8 text; save it as UTF-8")
-    if ".json" in file.name.lower() or re.match(rb'\s*[\[{]\s*"[^\n]*"\s*[,:]', file.head):
+    if ".json" in file.name.lower():
         return _from_json(file.json())
     lines = split_lines(file.read())
     if len(lines) not in heights and len(lines) - 1 not in heights:
@@ -88,7 +88,7 @@ def _parse(file: Source, heights: Collection[int]) -> list[str]:
         return _from_columns(list(csv.reader(io.StringIO("\n".join(lines)))), heights)
     if all("\t" in line for line in lines):
         return _from_columns([line.split("\t") for line in lines], heights)
-    if all(map(_COUNTED.fullmatch, lines)):
+    if ".tsv" not in file.name.lower() and all(map(_COUNTED.fullmatch, lines)):
         return _from_columns([line.rsplit(" ", 1) for line in lines], heights)
     return lines[1:] if len(lines) - 1 in heights and lines[0].lower() in _HEADINGS else lines
 

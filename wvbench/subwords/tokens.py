@@ -10,6 +10,8 @@ import numpy as np
 from wvbench.errors import WvbenchError, needs_extra
 from wvbench.vectors import Matrix, TokenComposer, Vectors, unit_rows
 
+_UNKNOWN = "[wvbench-unknown]"
+
 
 def token_vectors(description: dict[str, Any], table: Matrix, *, unit_length: bool = False) -> Vectors:
     """`description` is the content of a tokenizer.json, and `table` has a row for each token id."""
@@ -33,7 +35,8 @@ class TokenizerComposer(TokenComposer):
         self.matrix = table[: len(ids)] if self._ids == list(range(len(ids))) else table[self._ids]
         self._rows = {token_id: row for row, token_id in enumerate(self._ids)}
         self._rows.pop(model.get("unk_id", ids.get(model.get("unk_token"))), None)
-        self._tokenizer = _build_tokenizer(description)
+        self._tokenizer = _build_tokenizer(description, ids)
+        self._continuations = tuple(filter(None, [model.get("continuing_subword_prefix")]))
         self._prefix = " " * self._needs_space()
 
     def compose(self, words: Sequence[str]) -> Matrix:
@@ -54,7 +57,8 @@ class TokenizerComposer(TokenComposer):
         # A tokenizer without a decoder leaves its word-start mark on.
         words = [self._tokenizer.decode([token_id]).strip().removeprefix("▁") for token_id in self._ids]
         found = self.token_rows(words)
-        return {row: word for row, word in enumerate(words) if found[row] == row and word}
+        whole = {row: word for row, word in enumerate(words) if found[row] == row}
+        return {row: word for row, word in whole.items() if not word.startswith(self._continuations)}
 
     def _pieces(self, words: Sequence[str]) -> list[list[int]]:
         """The rows of each word's tokens; none if one of them is the unknown token."""
@@ -71,12 +75,16 @@ class TokenizerComposer(TokenComposer):
         return spaced != bare and both == bare + spaced
 
 
-def _build_tokenizer(description: dict[str, Any]) -> Any:
+def _build_tokenizer(description: dict[str, Any], ids: dict[str, int]) -> Any:
     with needs_extra("hub", "a model with a tokenizer"):
         from tokenizers import Tokenizer
 
-    plain: dict[str, Any] = description | {"padding": None, "truncation": None, "post_processor": None}
-    if "dropout" in plain["model"]:  # it would cut a word differently each time
-        plain["model"] = plain["model"] | {"dropout": None}
+    model = dict(description["model"])
+    if "dropout" in model:  # it would cut a word differently each time
+        model["dropout"] = None
+    if isinstance(model["vocab"], dict) and model.get("unk_token") not in ids:
+        # Without an unknown token, BPE passes over the letters that it lacks. This one has no row.
+        model |= {"unk_token": _UNKNOWN, "vocab": ids | {_UNKNOWN: max(ids.values()) + 1}}
+    plain = description | {"model": model, "padding": None, "truncation": None, "post_processor": None}
     tokenizer: Any = Tokenizer.from_str(json.dumps(plain))
     return tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer  # a step from version 1 on
