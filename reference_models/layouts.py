@@ -21,7 +21,6 @@ from wvbench.files import write_text
 from wvbench.formats import fasttext
 from wvbench.formats.names import training_record
 from wvbench.formats.tokenizer_model import write_tokenizer_model
-from wvbench.subwords import ngram_buckets
 from wvbench.subwords.composing import NgramComposer
 from wvbench.subwords.ngrams import FastTextRule
 from wvbench.subwords.tokens import token_vectors
@@ -64,15 +63,18 @@ class Ngrams(Words):
         super().__init__(text, settings, notes)
         assert settings.buckets
         self.rule = FastTextRule(minn=settings.minn, maxn=settings.maxn, buckets=settings.buckets)
-        spellings = ["" if word == "</s>" else word for word in text.words]  # fastText gives it no n-grams
-        buckets, offsets = ngram_buckets(spellings, settings.minn, settings.maxn, settings.buckets)
+        buckets, offsets = self.rule.bags(text.words)
+        if "</s>" in text.words:  # fastText's word for a line's end, to which it gives no n-grams
+            at = text.words.index("</s>")
+            buckets = np.delete(buckets, slice(offsets[at], offsets[at + 1]))
+            offsets[at + 1 :] -= offsets[at + 1] - offsets[at]
         self.summary = (
-            f"{len(buckets) / len(spellings):.1f} n-grams per word, in {settings.buckets:,} buckets"
+            f"{len(buckets) / len(text.words):.1f} n-grams per word, in {settings.buckets:,} buckets"
         )
 
         # Most buckets hold no n-gram of any word. They get no row in training, and zeros in the file.
         self.used_buckets, places = np.unique(buckets, return_inverse=True)
-        own = np.arange(len(spellings))
+        own = np.arange(len(text.words))
         rows = np.insert(len(own) + places, offsets[:-1], own)
         self.bags = _bags(rows, offsets + np.arange(len(offsets)), len(own) + len(self.used_buckets))
 
@@ -111,10 +113,10 @@ class Pieces(Words):
         if "tokenizer" not in notes:
             notes["tokenizer"] = learn_tokenizer(text.words, text.counts, settings)
         self.tokenizer = notes["tokenizer"]
-        rows, offsets, piece_count = cut_words(self.tokenizer, text.words)
-        self.bags = _bags(rows, offsets, piece_count)
+        cuts, piece_count = cut_words(self.tokenizer, text.words), len(self.tokenizer["model"]["vocab"])
+        sizes, lengths = np.array(list(map(len, cuts))), np.array(list(map(len, text.words)))
+        self.bags = _bags(np.concatenate(cuts), np.append(0, sizes.cumsum()), piece_count)
 
-        sizes, lengths = np.diff(offsets), np.array([len(word) for word in text.words])
         in_text = np.average(sizes, weights=text.counts)
         self.summary = (
             f"{piece_count:,} pieces: {sizes.mean():.2f} per word, {in_text:.2f} per token of the text"

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 
 import torch
 from torch import Tensor, nn
+from torch.linalg import vector_norm
 
 from reference_models.tables import RowGradients, gather
 
@@ -12,39 +13,41 @@ class RowOptimizer(nn.Module, ABC):
     """Updates one table. Its state is in buffers, so that it moves to a GPU and into a checkpoint."""
 
     def __init__(self, table: Tensor, clip: float, gain: float = 1.0) -> None:
-        """Gradients are multiplied by `gain`, and then each row's is clipped to the length `clip`."""
+        """Gradients are multiplied by `gain`. `clip` is the longest that a row's may be; 0 sets no limit."""
         super().__init__()
         self.table, self.clip, self.gain = table.detach(), clip, gain
 
     @abstractmethod
-    def descend(self, gradients: RowGradients, lengths: Tensor, scales: Tensor, rate: Tensor) -> None:
-        """Step against the gradients, of these lengths, as if each were multiplied by its scale."""
-
     def step(self, gradients: RowGradients, rate: Tensor) -> None:
-        """Update the table. This uses up the gradients."""
-        lengths = torch.linalg.vector_norm(gradients.values, dim=1)
-        scales = torch.full_like(lengths, self.gain)
-        if self.clip:
-            # The sum of a row's gradients is no longer than the sum of their lengths, which is cheaper.
-            totals = self.table.new_zeros(len(self.table)).scatter_add_(0, gradients.rows, lengths)
-            scales = torch.minimum(scales, self.clip / totals.index_select(0, gradients.rows))
-        self.descend(gradients, lengths, scales, rate)
+        """Update the table at the learning rate `rate`. This uses up the gradients."""
 
-    def _subtract(self, gradients: RowGradients, sizes: Tensor) -> None:
-        self.table.index_add_(0, gradients.rows, gradients.values.mul_(sizes.neg_()[:, None]))
+    def _clipped(self, rows: Tensor, lengths: Tensor, scales: Tensor) -> Tensor:
+        """Lower the scales of gradients of these lengths, so that no row's sum is longer than `clip`."""
+        if not self.clip:
+            return scales
+        # A sum is no longer than its parts' lengths together, and those are far cheaper to add up.
+        totals = self.table.new_zeros(len(self.table)).scatter_add_(0, rows, lengths)
+        return torch.minimum(scales, self.clip / totals.index_select(0, rows))
 
 
 class SGD(RowOptimizer):
     """The same step size for every row, as in the original word2vec."""
 
-    def descend(self, gradients: RowGradients, lengths: Tensor, scales: Tensor, rate: Tensor) -> None:
-        self._subtract(gradients, scales * rate)
+    def scales(self, rows: Tensor, lengths: Tensor) -> Tensor:
+        return torch.full_like(lengths, self.gain)
+
+    def step(self, gradients: RowGradients, rate: Tensor) -> None:
+        rows, values = gradients
+        lengths = vector_norm(values, dim=1)
+        sizes = self._clipped(rows, lengths, self.scales(rows, lengths)).mul_(-rate)
+        self.table.index_add_(0, rows, values.mul_(sizes[:, None]))
 
 
-class Adagrad(RowOptimizer):
+class Adagrad(SGD):
     """A row's steps shrink as its squared gradients add up, so frequent words settle while rare ones learn.
 
-    The sums start high. A row then begins as under SGD, and its first gradient does not throw it far.
+    The sums start high, at `START`, and are kept in units of it. A row thus begins as under SGD, where the
+    usual start from zero would let its first gradient throw it far.
     """
 
     START = 1000.0
@@ -54,9 +57,9 @@ class Adagrad(RowOptimizer):
         super().__init__(table, clip, gain)
         self.register_buffer("squares", self.table.new_ones(len(table)))
 
-    def descend(self, gradients: RowGradients, lengths: Tensor, scales: Tensor, rate: Tensor) -> None:
-        self.squares.scatter_add_(0, gradients.rows, (lengths * scales).square_().div_(self.START))
-        self._subtract(gradients, self.squares.index_select(0, gradients.rows).rsqrt_().mul_(scales * rate))
+    def scales(self, rows: Tensor, lengths: Tensor) -> Tensor:
+        self.squares.scatter_add_(0, rows, lengths.square().mul_(self.gain**2 / self.START))
+        return self.squares.index_select(0, rows).rsqrt_().mul_(self.gain)
 
 
 class Adam(RowOptimizer):
@@ -73,25 +76,23 @@ class Adam(RowOptimizer):
         self.register_buffer("squares", self.table.new_zeros(len(table), 1))
         self.register_buffer("steps", self.table.new_zeros(len(table), 1))
 
-    def descend(self, gradients: RowGradients, lengths: Tensor, scales: Tensor, rate: Tensor) -> None:
+    def step(self, gradients: RowGradients, rate: Tensor) -> None:
         rows, values = gradients
+        lengths = vector_norm(values, dim=1)
+        values.mul_(self._clipped(rows, lengths, torch.full_like(lengths, self.gain))[:, None])
         # Give every mention of a row the row's whole gradient. All of them then write the same new values.
         mentions = torch.arange(len(rows), device=rows.device)
         last = rows.new_zeros(len(self.table)).scatter_reduce_(0, rows, mentions, "amax")[rows]
-        whole = gather(torch.zeros_like(values).index_add_(0, last, values.mul_(scales[:, None])), last)
+        whole = gather(torch.zeros_like(values).index_add_(0, last, values), last)
 
         steps = self.steps[rows] + 1
         means = gather(self.means, rows).lerp_(whole, 1 - self.MEAN_DECAY)
         squares = self.squares[rows].lerp_(whole.square_().mean(1, keepdim=True), 1 - self.SQUARE_DECAY)
         spread = (squares / (1 - self.SQUARE_DECAY**steps)).sqrt_().add_(self.EPSILON)
         moved = gather(self.table, rows).addcmul_(means, -rate / (1 - self.MEAN_DECAY**steps) / spread)
-        for state, new in (
-            (self.steps, steps),
-            (self.means, means),
-            (self.squares, squares),
-            (self.table, moved),
-        ):
-            state.index_copy_(0, rows, new)
+        self.steps[rows], self.squares[rows] = steps, squares
+        self.means.index_copy_(0, rows, means)
+        self.table.index_copy_(0, rows, moved)
 
 
 OPTIMIZERS: dict[str, type[RowOptimizer]] = {"adagrad": Adagrad, "sgd": SGD, "adam": Adam}

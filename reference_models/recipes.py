@@ -15,29 +15,35 @@ class Recipe(NamedTuple):
 
 
 RECIPES = {
-    ("skipgram", "adagrad"): Recipe(lr=0.125, clip=0),
+    ("skipgram", "adagrad"): Recipe(lr=0.125, clip=20),
     ("skipgram", "sgd"): Recipe(lr=0.05, clip=20),
     ("skipgram", "adam"): Recipe(lr=0.02, clip=0),
-    ("cbow", "adagrad"): Recipe(lr=0.125, clip=0, input_gain=4),
+    ("cbow", "adagrad"): Recipe(lr=0.125, clip=20, input_gain=4),
     ("cbow", "sgd"): Recipe(lr=0.075, clip=20, input_gain=4),
     ("cbow", "adam"): Recipe(lr=0.02, clip=0),
 }
 LARGEST_BATCH = {"cpu": 4096, "cuda": 16384}
-SMALLEST_BATCH = 64
-STEPS_IN_EPOCH = 400
+FEWEST_STEPS_IN_EPOCH = 200
+MOST_MENTIONS = 16
 MOST_BUCKETS = 2_000_000
 
 
 def completed(settings: Settings, text: Selection, device_type: str) -> Settings:
     """The settings with every open choice made."""
     recipe = RECIPES[settings.model, settings.optimizer]
-    kept = int(text.counts @ keep_chances(text.counts, settings.sample))
-    largest = LARGEST_BATCH[device_type]
     return replace(
         settings,
         lr=settings.lr or recipe.lr,
         clip=recipe.clip if settings.clip is None else settings.clip,
-        batch=settings.batch or min(largest, max(SMALLEST_BATCH, kept // STEPS_IN_EPOCH)),
+        batch=settings.batch or min(LARGEST_BATCH[device_type], _batch_for(text, settings.sample)),
         buckets=settings.buckets or min(MOST_BUCKETS, 30 * len(text.words)),
         export=settings.export or ("input" if settings.learns_tokenizer else "sum"),
     )
+
+
+def _batch_for(text: Selection, sample: float) -> int:
+    """All of a batch's gradients come from the same rows, so a word that fills a batch overshoots."""
+    kept = text.counts * keep_chances(text.counts, sample)
+    same_word_chance = ((kept / kept.sum()) ** 2).sum()
+    uncrowded = max(512, MOST_MENTIONS / same_word_chance)
+    return int(max(64, min(uncrowded, kept.sum() / FEWEST_STEPS_IN_EPOCH)))

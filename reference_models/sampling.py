@@ -39,7 +39,7 @@ class Tiles(NamedTuple):
         return self.targets[:, : self.width]
 
     def batches(self, size: int) -> list["Tiles"]:
-        return [Tiles(*parts) for parts in zip(*(tensor.split(size) for tensor in self), strict=True)]
+        return [Tiles(*parts) for parts in zip(*(torch.split(tensor, size) for tensor in self), strict=True)]
 
 
 def tile_width(window: int) -> int:
@@ -52,7 +52,8 @@ def keep_chances(counts: NDArray[np.int64], sample: float) -> NDArray[np.float64
     if not sample:
         return np.ones(len(counts))
     rarity = sample / (counts / counts.sum())
-    return np.minimum(1.0, np.sqrt(rarity) + rarity)
+    chances: NDArray[np.float64] = np.minimum(1.0, np.sqrt(rarity) + rarity)
+    return chances
 
 
 class NoiseSampler:

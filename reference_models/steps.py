@@ -12,6 +12,7 @@ from torch import Tensor
 from reference_models.models import Word2Vec
 from reference_models.optimizers import RowOptimizer
 from reference_models.sampling import Tiles
+from reference_models.tables import RowGradients
 
 
 @dataclass
@@ -48,21 +49,21 @@ class ThreadedSteps(Steps):
 
         def work(thread: int) -> None:
             torch.set_num_threads(1)
-            pending = None
+            pending: list[RowGradients] = []
             try:
+                # The last round only hands in what is pending.
                 for number in range(thread, len(batches) + self.threads, self.threads):
-                    tiles = batches[number] if number < len(batches) else None
+                    tiles = batches[number % len(batches)]
                     with at_output.turn(thread):
                         if pending:
-                            self.output_optimizer.step(pending[1], rates[number - self.threads])
-                        outputs = self.model.outputs(tiles) if tiles else None
+                            self.output_optimizer.step(pending.pop(), rates[number - self.threads])
+                        outputs = self.model.outputs(tiles)
                     with at_input.turn(thread):
                         if pending:
-                            self.input_optimizer.step(pending[0], rates[number - self.threads])
-                        inputs = self.model.inputs(tiles) if tiles else None
-                    if tiles and inputs is not None and outputs is not None:
-                        pending = None  # frees its memory, which is still in the cache, for the new gradients
-                        pending = self.model.gradients(tiles, inputs, outputs)
+                            self.input_optimizer.step(pending.pop(), rates[number - self.threads])
+                        inputs = self.model.inputs(tiles)
+                    if number < len(batches):
+                        pending += self.model.gradients(tiles, inputs, outputs)
             finally:
                 at_input.leave(thread, len(batches))
                 at_output.leave(thread, len(batches))
@@ -111,7 +112,7 @@ class GraphedSteps(Steps):
         super().step(tiles, rate)  # the first also warms up the libraries, which a capture cannot
         if not self.slots:
             targets, lines, rate = self.slots = [values.clone() for values in (*tiles, rate)]
-            with torch.cuda.graph(self.graph, stream=torch.cuda.Stream()):
+            with torch.cuda.graph(self.graph, stream=torch.cuda.Stream()):  # type: ignore[no-untyped-call]
                 super().step(Tiles(targets, lines), rate)
 
     def run(self, batches: Sequence[Tiles], rates: Sequence[Tensor]) -> None:

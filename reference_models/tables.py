@@ -40,7 +40,7 @@ class Bags(nn.Module):
             self.register_buffer(name, values, persistent=False)
 
     def mean(self, table: Tensor, words: Tensor) -> Tensor:
-        distinct, places = words.unique(return_inverse=True)
+        distinct, places = torch.unique(words, return_inverse=True)
         rows, owners, offsets = self._contents(distinct)
         shares = self.sizes[distinct].to(table.dtype).reciprocal().index_select(0, owners)
         return gather(embedding_bag(rows, table, offsets, mode="sum", per_sample_weights=shares), places)
@@ -66,7 +66,7 @@ class Bags(nn.Module):
 def _sum_by_row(rows: Tensor, values: Tensor, sources: Tensor | None = None) -> RowGradients:
     """Name each row once. The gradient of `rows[i]` is `values[sources[i]]`, or by default `values[i]`."""
     ordered, order = rows.sort(stable=True)
-    distinct, repeats = ordered.unique_consecutive(return_counts=True)
+    distinct, repeats = torch.unique_consecutive(ordered, return_counts=True)
     order = order if sources is None else sources.index_select(0, order)
     return RowGradients(
         distinct.long(), embedding_bag(order, values, repeats.cumsum(0) - repeats, mode="sum")

@@ -10,13 +10,14 @@ from reference_models.corpus.selection import Selection
 from reference_models.models import CBOW, SkipGram
 from reference_models.optimizers import OPTIMIZERS
 from reference_models.recipes import RECIPES
-from reference_models.sampling import TileSampler
+from reference_models.sampling import Tiles, TileSampler
 from reference_models.settings import Settings
 from reference_models.steps import GraphedSteps, Steps, ThreadedSteps
 from reference_models.tables import Bags
 from wvbench.errors import WvbenchError
 from wvbench.threads import thread_count
 
+LOSS_TILES = 256
 MOST_THREADS = 4
 WORDS_WORTH_A_THREAD = 512
 
@@ -54,11 +55,11 @@ class Trainer(nn.Module):
         done = float(number)
         for tiles, share in self.sampler.epoch(number):
             batches = tiles.batches(self.batch_tiles)
-            loss = float(self.model(batches[0]))
-            self._stop_unless(math.isfinite(loss), number)
             # The learning rate falls in a straight line, to zero at the end of the last epoch.
             progress = torch.linspace(done, done + share, len(batches) + 1, device=tiles.words.device)[:-1]
             self.steps.run(batches, (self.lr * (1 - progress / self.epochs)).unbind())
+            loss = float(self.model(Tiles(*(part[:LOSS_TILES] for part in tiles))))
+            self._stop_unless(math.isfinite(loss), number)
             done += share
             yield share, loss
         self._stop_unless(all(table.norm().isfinite() for table in self.model.parameters()), number)

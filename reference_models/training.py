@@ -1,5 +1,6 @@
 """`train`: from a corpus to saved vectors."""
 
+import math
 import re
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -82,6 +83,7 @@ def train(
             if output is not None:
                 checkpoint.save(trainer, notes)
             report(f"epoch {number + 1}/{chosen.epochs}: {_epoch_line(history[-1])}, {pace}")
+        _warn_if_untrained(history[-1]["loss"], chosen)
 
         vectors = layout.vectors(trainer.model)
         vectors.name = stem(Path(output).name) if output is not None else chosen.model
@@ -103,7 +105,7 @@ def _device(name: str) -> torch.device:
 def _check_output(output: Path, corpus: Source | EncodedCorpus, settings: Settings) -> None:
     for path in paths_in(corpus):
         if output.resolve().is_relative_to(path.resolve()):
-            raise WvbenchError(f"{output}: the vectors would become part of the corpus; save them elsewhere")
+            raise WvbenchError(f"{output}: this path is part of the corpus; save the vectors elsewhere")
     LAYOUTS[settings.subword].check_output(output)
 
 
@@ -143,6 +145,12 @@ def _run_epoch(trainer: Trainer, number: int, tokens: int) -> float:
             done, total_loss = done + share, total_loss + share * loss
             advance(share, f"loss {total_loss / done:.3f}, {_pace(done * tokens, started)}")
     return round(total_loss, 5)
+
+
+def _warn_if_untrained(loss: float, settings: Settings) -> None:
+    guessing = (1 + settings.negative) * math.log(2)
+    if loss > 0.98 * guessing:
+        warn("the loss is no better than guessing; small corpora need more --epochs, or --sample 0")
 
 
 def _scores(vectors: Vectors, suites: Sequence[Any]) -> dict[str, dict[str, Any]]:

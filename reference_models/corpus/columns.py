@@ -1,5 +1,6 @@
 """One column of a Hugging Face data set, whether on the Hub, on disk or in memory."""
 
+import glob
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -53,5 +54,5 @@ def _open(datasets: Any, source: str | Path, wanted: Preparation) -> Any:
     if source.is_dir():
         return datasets.load_from_disk(str(source.resolve()))
     return datasets.load_dataset(
-        _builder(source), data_files=str(source.resolve()), split="train", streaming=True
+        _builder(source), data_files=glob.escape(str(source.resolve())), split="train", streaming=True
     )

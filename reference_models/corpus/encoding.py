@@ -4,9 +4,8 @@ import hashlib
 import itertools
 import json
 import re
-from collections import defaultdict, deque
-from collections.abc import Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -16,6 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from reference_models.corpus.ahead import map_ahead
 from reference_models.corpus.cleaning import cleaning_steps
 from reference_models.corpus.reading import Source, Text
 from reference_models.settings import Preparation
@@ -74,9 +74,9 @@ def encode(corpus: Source, folder: StrPath, preparation: Preparation | None = No
     id_of: dict[str, int] = defaultdict(itertools.count(LINE_END + 1).__next__, {"\0": LINE_END})
     counts, digest = np.zeros(1, np.int64), hashlib.sha256()
     with atomic(folder / _IDS) as draft, draft.open("wb") as file:
-        for words, places in _split_in_threads(blocks):
+        for words, places in map_ahead(_split, blocks, min(4, thread_count())):
             ids = np.fromiter(map(id_of.__getitem__, words), _ID, len(words))
-            file.write(block := ids[places])
+            file.write(block := ids[places].data)
             digest.update(block)
             counts = np.pad(counts, (0, len(id_of) - len(counts)))
             counts[ids] += np.bincount(places, minlength=len(ids))
@@ -84,7 +84,7 @@ def encode(corpus: Source, folder: StrPath, preparation: Preparation | None = No
             raise WvbenchError(f"{text.name}: holds no words")
         length = int(counts.sum())
         span_length = min(2048, max(64, length // 1000))
-        file.write(np.full(-length % span_length, LINE_END, _ID))
+        file.write(np.full(-length % span_length, LINE_END, _ID).data)
         (folder / _FACTS).unlink(missing_ok=True)  # written last, it vouches for the other three
 
     vocabulary = json.dumps(list(id_of))
@@ -117,22 +117,11 @@ def _split(block: str) -> tuple[list[str], NDArray[np.int32]]:
     """A block's different words, and each token's place among them. Arrow does this without the GIL."""
     for space in _UNICODE_SPACES:
         block = block.replace(space, " ")
-    marked = pa.array([block.replace("\n", " \0 ").strip()], pa.large_string())
-    coded = pc.ascii_split_whitespace(marked).flatten().dictionary_encode()
+    text = block.replace("\n", " \0 ").strip()
+    coded = (
+        pc.ascii_split_whitespace(pa.array([text or None], pa.large_string())).flatten().dictionary_encode()
+    )
     return coded.dictionary.to_pylist(), coded.indices.to_numpy()
-
-
-def _split_in_threads(blocks: Iterable[str]) -> Iterator[tuple[list[str], NDArray[np.int32]]]:
-    """`_split` of each block, in order, reading only a few blocks ahead."""
-    threads = min(4, thread_count())
-    pending: deque[Future[tuple[list[str], NDArray[np.int32]]]] = deque()
-    with ThreadPoolExecutor(threads) as pool:
-        for block in blocks:
-            if "\n" in block or block.strip():
-                pending.append(pool.submit(_split, block))
-            if len(pending) > threads:
-                yield pending.popleft().result()
-        yield from (job.result() for job in pending)
 
 
 def _warn_if_unsegmented(name: str, words: list[str], counts: NDArray[np.int64]) -> None:

@@ -32,4 +32,4 @@ def run(
         report=lambda line: print(printable(line), file=sys.stderr),
         **options,
     )
-    print(printable(f"saved {len(vectors):,} words x {vectors.dim} to {output}"))
+    print(printable(f"saved {len(vectors):,} vectors x {vectors.dim} to {output}"))
