@@ -37,8 +37,8 @@ def test_murmur3_passes_smhashers_verification():
     assert murmur3(Spans.of([digests]), 0)[0, 0] == 0x6384BA69
 
 
-@pytest.mark.parametrize("slab_rows", [1, 7, 1000])
-def test_means_from_an_unaligned_file_in_slabs(slab_rows, tmp_path, monkeypatch):
+@pytest.mark.parametrize(("slab_rows", "words"), [(1, 5), (7, 30), (1000, 1500)])
+def test_means_from_an_unaligned_file_in_slabs(slab_rows, words, tmp_path, monkeypatch):
     monkeypatch.setattr(composing, "_SLAB_BYTES", 12 * slab_rows)
     monkeypatch.setattr(tables, "_WINDOW_BYTES", 100)
     random = np.random.default_rng(0)
@@ -46,7 +46,7 @@ def test_means_from_an_unaligned_file_in_slabs(slab_rows, tmp_path, monkeypatch)
     (tmp_path / "table").write_bytes(b"x" + matrix.tobytes())
     with (tmp_path / "table").open("rb") as file:
         table = tables.MappedTable(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ), 1, matrix.shape)
-    bags = [random.integers(50, size=random.integers(5)) for _ in range(1500)]
+    bags = [random.integers(50, size=random.integers(5)) for _ in range(words)]
     ids, offsets = np.concatenate(bags), np.cumsum([0, *map(len, bags)])
     np.testing.assert_array_equal(table[ids], matrix[ids])
     expected = [matrix[bag].sum(axis=0) / max(1, len(bag)) for bag in bags]

@@ -62,7 +62,8 @@ def _list_zip(source: Source, folder: Source) -> None:
 
     for number, member in enumerate(archive.infolist()):
         if not member.is_dir():
-            _add(folder, number, member.filename, partial(open_member, member), member.file_size)
+            file = _add(folder, number, member.filename, partial(open_member, member), member.file_size)
+            file.stored_at = member.header_offset if member.compress_type == zipfile.ZIP_STORED else None
 
 
 def _list_tar(source: Source, folder: Source) -> None:

@@ -9,7 +9,8 @@ import numpy as np
 from wvbench.errors import WvbenchError
 from wvbench.formats.limits import check_shape, truncated
 from wvbench.formats.source import Source
-from wvbench.subwords.tables import MappedTable
+from wvbench.subwords.tables import MappedTable, copy_floats, stored_type
+from wvbench.vectors import Matrix
 
 
 class Cursor:
@@ -38,8 +39,14 @@ class Cursor:
         return struct.unpack(f"<{layout}", self.take(struct.calcsize(f"<{layout}"), what))
 
     def array(self, dtype: str, shape: tuple[int, ...], what: str) -> np.ndarray:
-        size = math.prod(shape) * np.dtype(dtype).itemsize
-        return np.frombuffer(self.take(size, what), dtype).reshape(shape)
+        """A view of the file, which is read as it is used."""
+        return np.ndarray(
+            shape, dtype, self.file, self.skip(math.prod(shape) * np.dtype(dtype).itemsize, what)
+        )
+
+    def floats(self, count: int, dtype: str) -> Matrix:
+        start = self.skip(count * stored_type(dtype).itemsize, f"an array of {count:,} values")
+        return copy_floats(self.file, start, dtype, count)
 
     def table(self, rows: int, dim: int, dtype: str = "<f4") -> MappedTable:
         check_shape(rows, dim)

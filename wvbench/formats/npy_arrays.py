@@ -1,5 +1,6 @@
 """The array in a .npy file, be it a model, a member of a .npz, a sidecar or a word list."""
 
+import io
 import math
 import re
 from dataclasses import dataclass
@@ -11,9 +12,8 @@ from wvbench.errors import WvbenchError
 from wvbench.formats import unpickling
 from wvbench.formats.cursor import Cursor
 from wvbench.formats.limits import MAX_WORD_BYTES, check_shape, truncated
-from wvbench.formats.rows import read_exactly, read_floats
 from wvbench.formats.source import Source
-from wvbench.subwords.tables import Table, first_rows
+from wvbench.subwords.tables import Table
 from wvbench.vectors import Matrix
 
 MAGIC = b"\x93NUMPY"
@@ -24,6 +24,7 @@ class Header:
     shape: tuple[int, ...]
     is_fortran: bool
     dtype: np.dtype
+    start: int
 
     @property
     def holds_words(self) -> bool:
@@ -37,8 +38,9 @@ def holds_words(source: Source) -> bool:
 
 
 def header(source: Source) -> Header:
-    with source.open() as stream:
-        layout = _read_header(stream)
+    head, npy = io.BytesIO(source.head), np.lib.format
+    read_header = npy.read_array_header_1_0 if npy.read_magic(head) == (1, 0) else npy.read_array_header_2_0
+    layout = Header(*read_header(head), head.tell())
     size = math.prod(layout.shape) * layout.dtype.itemsize
     if source.size is not None and layout.dtype.kind != "O" and size > source.size:
         raise truncated(f"an array of shape {layout.shape} needs {size:,} bytes, and it has {source.size:,}")
@@ -52,21 +54,21 @@ def read_matrix(source: Source) -> Matrix:
             f"{source.name} is not a matrix of real numbers, but {layout.dtype} {layout.shape}"
         )
     check_shape(*layout.shape)
-    if source.path and not layout.is_fortran:
-        return first_rows(map_matrix(source))
-    with source.open() as stream:
-        _read_header(stream)
-        values = read_floats(stream, layout.dtype.str, math.prod(layout.shape))
-        stream.read(1)  # at its end, a compressed stream verifies its checksum
+    count, dtype = math.prod(layout.shape), layout.dtype.str
+    if source.path:
+        values = Cursor(source, layout.start).floats(count, dtype)
+    else:
+        with source.open() as stream:
+            stream.read(layout.start)
+            values = _stream_floats(stream, dtype, count)
     return values.reshape(layout.shape, order="F" if layout.is_fortran else "C")
 
 
 def map_matrix(source: Source) -> Table:
-    with source.open() as stream:
-        layout, start = _read_header(stream), stream.tell()
+    layout = header(source)
     if layout.is_fortran or len(layout.shape) != 2 or layout.dtype.kind not in "fiub":
         return read_matrix(source)
-    return Cursor(source, start).table(*layout.shape, dtype=layout.dtype.str)
+    return Cursor(source, layout.start).table(*layout.shape, dtype=layout.dtype.str)
 
 
 def read_words(source: Source) -> list[str]:
@@ -77,23 +79,33 @@ def read_words(source: Source) -> list[str]:
         return unpickling.words(read_object(source)) or []
     items = []
     with source.open() as stream:
-        _read_header(stream)
+        stream.read(layout.start)
         # One long word makes every row as wide, so the array can be far larger than its words.
         count, step = layout.shape[0], 4 * MAX_WORD_BYTES // max(1, layout.dtype.itemsize)
         for start in range(0, count, step):
-            block = read_exactly(stream, min(step, count - start) * layout.dtype.itemsize)
-            items += np.frombuffer(block, layout.dtype).tolist()
+            items += _read_values(stream, layout.dtype, min(step, count - start)).tolist()
     return items if layout.dtype.kind == "U" else [item.decode(errors="replace") for item in items]
 
 
 def read_object(source: Source) -> Any:
     """What NumPy pickled in place of values, as inert data."""
     with source.open() as stream:
-        _read_header(stream)
+        stream.read(header(source).start)
         return unpickling.load(stream)
 
 
-def _read_header(stream: IO[bytes]) -> Header:
-    layouts = np.lib.format
-    is_first = layouts.read_magic(stream) == (1, 0)
-    return Header(*(layouts.read_array_header_1_0 if is_first else layouts.read_array_header_2_0)(stream))
+def _stream_floats(stream: IO[bytes], dtype: str, count: int) -> Matrix:
+    floats, step = np.empty(count, np.float32), 1 << 17
+    for start in range(0, count, step):
+        block = floats[start : start + step]
+        with np.errstate(all="ignore"):
+            block[:] = _read_values(stream, np.dtype(dtype), len(block))
+    stream.read(1)  # at its end, a compressed stream verifies its checksum
+    return floats
+
+
+def _read_values(stream: IO[bytes], dtype: np.dtype, count: int) -> np.ndarray:
+    data = stream.read(count * dtype.itemsize)
+    if len(data) < count * dtype.itemsize:
+        raise truncated("it ends inside an array")
+    return np.frombuffer(data, dtype)

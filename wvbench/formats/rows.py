@@ -1,14 +1,12 @@
-"""What the streaming readers share: a growing matrix, raw values, and the word2vec header."""
+"""What the streaming readers share: a growing matrix, and the word2vec header."""
 
 import re
-from typing import IO
 
 import numpy as np
 
 from wvbench.errors import WvbenchError, warn
 from wvbench.formats.limits import check_shape, truncated
 from wvbench.formats.source import Source
-from wvbench.subwords.tables import as_numbers, stored_type
 from wvbench.vectors import Matrix
 
 _HEADER = re.compile(rb"(?:\xef\xbb\xbf)?\s*(-?\d{1,30})[ \t]+(-?\d{1,30})[ \t]*(?:\r?\n|\r|\Z)")
@@ -34,24 +32,6 @@ class Rows:
     @property
     def matrix(self) -> Matrix:
         return self._room[: self.count]
-
-
-def read_exactly(stream: IO[bytes], size: int) -> bytes:
-    data = stream.read(size)
-    if len(data) < size:
-        raise truncated("it ends inside an array")
-    return data
-
-
-def read_floats(stream: IO[bytes], dtype: str, count: int) -> Matrix:
-    """Values of any number type as float32, with no second copy of them in memory."""
-    floats, step = np.empty(count, np.float32), 1 << 17
-    for start in range(0, count, step):
-        block = floats[start : start + step]
-        stored = read_exactly(stream, len(block) * stored_type(dtype).itemsize)
-        with np.errstate(all="ignore"):
-            block[:] = as_numbers(np.frombuffer(stored, np.uint8), dtype)
-    return floats
 
 
 def word2vec_header(head: bytes) -> tuple[int, int, int] | None:

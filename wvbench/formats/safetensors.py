@@ -1,6 +1,7 @@
 """safetensors, with a tokenizer or a word list beside it. Only the chosen tensor is read."""
 
 import json
+import math
 from functools import partial
 
 import numpy as np
@@ -10,7 +11,6 @@ from wvbench.formats.cursor import Cursor
 from wvbench.formats.pairing import pair_up
 from wvbench.formats.source import Options, Source
 from wvbench.formats.tensors import Tensor
-from wvbench.subwords.tables import first_rows
 from wvbench.vectors import Vectors
 
 _MAX_HEADER_BYTES = 100_000_000  # the format's own limit
@@ -36,9 +36,9 @@ def tensors(source: Source) -> dict[str, Tensor]:
             raise WvbenchError(f"the tensor {name} is of type {code}, which is not supported")
         dtype = "bfloat16" if code == "BF16" else f"<{code[0].lower()}{int(code[1:]) // 8}"
         cursor.position = start + begin
-        table = cursor.table(shape[0], shape[1] if shape[1:] else 1, dtype)
-        if table.nbytes != end - begin:
+        values = cursor.floats(math.prod(shape), dtype)
+        if cursor.position != start + end:
             raise WvbenchError(f"the file is damaged: the size of {name} does not fit its shape {shape}")
-        return first_rows(table).reshape(shape)
+        return values.reshape(shape)
 
     return {name: Tensor(tuple(entry["shape"]), partial(load, name)) for name, entry in header.items()}

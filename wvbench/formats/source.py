@@ -35,6 +35,8 @@ class Source:
     is_remote = False
     path: Path | None = None
     """Where these very bytes lie on disk, if they do."""
+    stored_at: int | None = None
+    """Where a zip member that is not compressed has its header in the archive."""
     unpacked: "Source | None" = None
     """An archive's members, once they have been listed."""
 

@@ -1,18 +1,16 @@
 """torch's two containers, read without torch: state dicts, checkpoints and torchtext's cache."""
 
 import math
-import struct
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Callable
 from functools import partial
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 
 from wvbench.errors import WvbenchError
 from wvbench.formats import archives, unpickling
+from wvbench.formats.cursor import Cursor
 from wvbench.formats.pairing import pair_up
-from wvbench.formats.rows import read_exactly, read_floats
 from wvbench.formats.source import Options, Source
 from wvbench.formats.tensors import Tensor
 from wvbench.formats.unpickling import stands_for
@@ -32,7 +30,7 @@ _TYPES = {
     "ByteStorage": "u1",
     "BoolStorage": "u1",
 }
-OpenStorage = Callable[[str], AbstractContextManager[IO[bytes]]]
+FindStorage = Callable[[str], Cursor]
 
 
 def matches(source: Source) -> bool:
@@ -45,8 +43,8 @@ def read(source: Source, options: Options) -> Vectors:
 
 def arrays(source: Source) -> tuple[dict[str, Tensor], dict[str, list[str]]]:
     root = _zip_root(source)
-    content, open_storage = _read_zip(root) if root else _read_old(source)
-    return unpickling.arrays_in(content, partial(_tensor, open_storage))
+    content, find_storage = _read_zip(source, root) if root else _read_old(source)
+    return unpickling.arrays_in(content, partial(_tensor, find_storage))
 
 
 def _zip_root(source: Source) -> Source | None:
@@ -56,39 +54,40 @@ def _zip_root(source: Source) -> Source | None:
     )
 
 
-def _read_zip(root: Source) -> tuple[Any, OpenStorage]:
+def _read_zip(source: Source, root: Source) -> tuple[Any, FindStorage]:
     if (order := root.find("byteorder")) and order.read() != b"little":
         raise WvbenchError("it was saved on a big-endian machine, which is not supported")
+
+    def find_storage(key: str) -> Cursor:
+        member = root.need(f"data/{key}")
+        if member.stored_at is None:
+            return Cursor(member)
+        cursor = Cursor(source, member.stored_at)
+        cursor.skip(sum(cursor.unpack("26x2H")), "the member's name")  # zip's local header
+        return cursor
+
     with root.need("data.pkl").open() as stream:
-        return unpickling.load(stream), lambda key: root.need(f"data/{key}").open()
+        return unpickling.load(stream), find_storage
 
 
-def _read_old(source: Source) -> tuple[Any, OpenStorage]:
+def _read_old(source: Source) -> tuple[Any, FindStorage]:
     """Three pickles of preamble, the content, the order of its storages, and then each with its length."""
     references: list[Any] = []
-    with source.open() as stream:
-        *_, content, keys = (unpickling.load(stream, references) for _ in range(5))
-        start = stream.tell()
-    widths = {key: stored_type(_TYPES[kind.name]).itemsize for _, kind, key, *_ in references if key in keys}
+    cursor = Cursor(source)
+    *_, content, keys = (unpickling.load(cursor.file, references) for _ in range(5))
+    kinds = {key: kind.name for _, kind, key, *_ in references}
 
-    @contextmanager
-    def open_storage(wanted: str) -> Iterator[IO[bytes]]:
-        with source.open() as stream:
-            _skip(stream, start)
-            for key in keys[: keys.index(wanted)]:
-                _skip(stream, widths[key] * struct.unpack("<q", read_exactly(stream, 8))[0])
-            _skip(stream, 8)
-            yield stream
+    def find_storage(wanted: str) -> Cursor:
+        cursor.position = cursor.file.tell()
+        for key in keys[: keys.index(wanted)]:
+            cursor.skip(cursor.unpack("q")[0] * stored_type(_TYPES[kinds[key]]).itemsize, "a tensor")
+        cursor.skip(8, "a tensor's length")
+        return cursor
 
-    return content, open_storage
+    return content, find_storage
 
 
-def _skip(stream: IO[bytes], size: int) -> None:
-    for done in range(0, size, 1 << 20):  # not every decompressor can seek
-        read_exactly(stream, min(1 << 20, size - done))
-
-
-def _tensor(open_storage: OpenStorage, value: Any) -> Tensor | None:
+def _tensor(find_storage: FindStorage, value: Any) -> Tensor | None:
     if stands_for(value, "_rebuild_parameter", "_rebuild_parameter_with_state"):
         value = value.arguments[0]
     if not stands_for(value, "_rebuild_tensor", "_rebuild_tensor_v2"):
@@ -98,8 +97,7 @@ def _tensor(open_storage: OpenStorage, value: Any) -> Tensor | None:
     def load() -> Matrix:
         if math.prod(shape) > length:
             raise WvbenchError(f"a tensor of shape {shape} claims more than its {length:,} stored values")
-        with open_storage(key) as stream:
-            values = read_floats(stream, _TYPES[kind.name], length)
+        values = find_storage(key).floats(length, _TYPES[kind.name])
         # This constructor refuses a view that reaches outside the storage.
         return np.ndarray(shape, np.float32, values, 4 * offset, [4 * stride for stride in strides])
 

@@ -3,7 +3,7 @@
 import pickle
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import IO, Any, Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -59,7 +59,7 @@ class _Unpickler(pickle.Unpickler):
         return reference
 
 
-def load(stream: IO[bytes], references: list[Any] | None = None) -> Any:
+def load(stream: Any, references: list[Any] | None = None) -> Any:
     """The next pickle in the stream. What it refers to outside itself is added to `references`."""
     unpickler = _Unpickler(stream, encoding="latin1")
     unpickler.references = [] if references is None else references

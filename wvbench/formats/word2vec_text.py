@@ -20,7 +20,10 @@ def matches(source: Source) -> bool:
     if header is None:
         return False
     count, dim, start = header
-    rows = [(b"word" + row).replace(b",", b".").split()[1:] for row in lines.sample(source.head[start:], 20)]
+    rows = [
+        re.findall(rb"[ \t]+([^ \t\r]+)", row.replace(b",", b"."))
+        for row in lines.sample(source.head[start:], 20)
+    ]
     numeric = sum(2 * sum(bool(lines.NUMBER.fullmatch(field)) for field in row) > len(row) for row in rows)
     if 2 * numeric >= len(rows):
         return True

@@ -63,7 +63,7 @@ def _could_be_list(file: Source) -> bool:
 def _read(file: Source, heights: Collection[int]) -> list[str]:
     try:
         words = _parse(unwrap(file), heights)
-        if any(len(word) > MAX_WORD_BYTES for word in words):
+        if max(map(len, words), default=0) > MAX_WORD_BYTES:
             raise WvbenchError(f"a word is over {MAX_WORD_BYTES:,} characters long")
     except OSError as error:
         raise WvbenchError(f"the word list {file.name}: {error.strerror}") from error

@@ -11,7 +11,7 @@ from wvbench.subwords.tables import Table
 from wvbench.threads import map_in_threads
 from wvbench.vectors import Composer, Matrix, unit_rows
 
-_SLAB_BYTES = 192 << 20
+_SLAB_BYTES = 96 << 20
 _WORDS_AT_ONCE = 1024
 
 
@@ -56,21 +56,26 @@ def add_rows(sums: Matrix, table: Table, bags: Bags) -> None:
     is_used = np.zeros(table.shape[0], bool)
     is_used[ids] = True
     used = np.flatnonzero(is_used)
-    slab_rows = min(len(used), max(1, _SLAB_BYTES // (4 * table.shape[1])))
+    # Each slab costs a pass over `sums`, so slabs grow with it.
+    slab_rows = min(len(used), max(1, _SLAB_BYTES // (4 * table.shape[1]), len(sums) // 4))
     slabs, columns = np.divmod((np.cumsum(is_used, dtype=np.int32) - 1)[ids], slab_rows)
-    # The counts of every slab, stacked: line s * len(sums) + w says what word w takes from slab s.
+    # Sort the ids by slab: run s * len(sums) + w of `columns` is what word w takes from slab s.
+    slab_count = -(-len(used) // slab_rows)
+    columns = columns[np.argsort(slabs.astype(np.min_scalar_type(slab_count)), kind="stable")]
     slabs *= len(sums)
     slabs += np.repeat(np.arange(len(sums), dtype=np.int32), np.diff(offsets))
-    shape = (-(-len(used) // slab_rows) * len(sums), slab_rows)
-    counts = csr_array((np.ones(len(ids), np.float32), (slabs, columns)), shape)
-    del slabs, columns
+    starts = np.append(0, np.bincount(slabs, minlength=slab_count * len(sums)).cumsum())
+    del slabs
 
     def add_slab(number: int, rows: Matrix) -> None:
         def add_block(start: int) -> None:
             block = sums[start : start + _WORDS_AT_ONCE]
             line = number * len(sums) + start
+            bounds = starts[line : line + len(block) + 1]
+            taken = columns[bounds[0] : bounds[-1]]
+            parts = (np.ones(len(taken), np.float32), taken, bounds - bounds[0])
             with np.errstate(all="ignore"):
-                block += counts[line : line + len(block), : len(rows)] @ rows
+                block += csr_array(parts, (len(block), len(rows))) @ rows
 
         map_in_threads(add_block, range(0, len(sums), _WORDS_AT_ONCE))
 

@@ -77,6 +77,20 @@ class MappedTable:
         return rows
 
 
+def copy_floats(file: mmap.mmap, offset: int, dtype: str, count: int) -> Matrix:
+    """A run of values in the file as float32, copied on every core."""
+    floats, width = np.empty(count, np.float32), stored_type(dtype).itemsize
+
+    def copy_window(first: int) -> None:
+        window, start = floats[first : first + _WINDOW_BYTES // width], offset + first * width
+        with np.errstate(all="ignore"):
+            window[:] = as_numbers(np.ndarray(len(window) * width, np.uint8, file, start), dtype)
+        _release(file, start, start + len(window) * width)
+
+    map_in_threads(copy_window, range(0, count, _WINDOW_BYTES // width))
+    return floats
+
+
 def _run(ids: Indices) -> Indices | slice:
     """Consecutive ids as a slice, which saves a copy."""
     return slice(ids[0], ids[-1] + 1) if (np.diff(ids) == 1).all() else ids
