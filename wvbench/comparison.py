@@ -217,8 +217,7 @@ def _duels(suite: str, results: Sequence[Result], protocol: Protocol) -> list[Du
         leader, other = items[first], items[second]
         verdict: Literal["win", "tie", "undecided"] = "win" if p < SIGNIFICANCE else "tie"
         if gap.lead and stats.exceeds(ranked[second].coverage - ranked[first].coverage, COVERAGE_GAP):
-            either = leader.covered | other.covered
-            verdict = verdict if leader.score(either) > other.score(either) else "undecided"
+            verdict = verdict if leader.leads_despite_gaps(other) else "undecided"
         lost = leader.sections_without(leader.covered & other.covered)
         shared = gap.shared / ranked[first].total
         duels.append(Duel(suite, first, second, gap.lead, gap.interval, p, shared, verdict, lost))

@@ -92,4 +92,5 @@ def as_protocol(protocol: "Protocol | str") -> Protocol:
 
 def flag(field: str, value: object) -> str:
     """The command-line flag that sets a field."""
-    return f"--{field.replace('_', '-')} {shlex.quote(str(value))}"
+    name = f"--{field.replace('_', '-')}"
+    return name if value is True else f"{name} {shlex.quote(str(value))}"

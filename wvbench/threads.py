@@ -1,8 +1,10 @@
 """How many threads this process may use, and a way to spread NumPy work over them."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import TypeVar
 
 from threadpoolctl import threadpool_limits
@@ -10,10 +12,22 @@ from threadpoolctl import threadpool_limits
 Job = TypeVar("Job")
 Outcome = TypeVar("Outcome")
 
+_single = ContextVar("single", default=False)
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """Inside, `thread_count` is 1 for the calling thread."""
+    token = _single.set(True)
+    try:
+        yield
+    finally:
+        _single.reset(token)
+
 
 def thread_count() -> int:
     """The usable cores, or OMP_NUM_THREADS where it is set, as it is in parallel workers."""
-    limit = os.environ.get("OMP_NUM_THREADS", "")
+    limit = "1" if _single.get() else os.environ.get("OMP_NUM_THREADS", "")
     if limit.isdecimal() and int(limit) > 0:
         return int(limit)
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -2,12 +2,14 @@
 
 import os
 import signal
-import threading
 import warnings
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor, as_completed
-from contextlib import contextmanager
+from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
+from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
+from importlib import import_module
+from itertools import islice
 from typing import Any, TypeVar
 
 from wvbench.errors import WvbenchError, needs_extra, one_line_warning
@@ -16,6 +18,7 @@ from wvbench.threads import thread_count
 
 Task = TypeVar("Task")
 Outcome = TypeVar("Outcome")
+Finished = Generator[tuple[int, Any], None, None]
 
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "RAYON_NUM_THREADS")
 _DIED = "its worker died, perhaps for lack of memory"
@@ -35,22 +38,20 @@ class Workers:
         self, work: Callable[[Task], Outcome], tasks: Sequence[Task], label: str
     ) -> Iterator[tuple[int, Outcome | WvbenchError]]:
         """Yield each task's number and outcome as it finishes. A task's bad input does not stop the rest."""
-        if self.scheduler is None and len(tasks) <= 1:
-            yield from enumerate(_attempt(work, task) for task in tasks)
+        attempt = partial(_attempt, work)
+        if self.scheduler:
+            finished = _on_cluster(attempt, tasks, self.scheduler)
+        elif len(tasks) <= 1:  # a lone task shows its own progress
+            yield from enumerate(map(attempt, tasks))
             return
-        with progress(label, len(tasks)) as advance:
-            for outcome in self._outcomes(work, tasks):
+        elif self.jobs > 1:
+            finished = _in_processes(attempt, tasks, min(self.jobs, len(tasks)))
+        else:
+            finished = ((number, attempt(task)) for number, task in enumerate(tasks))
+        with closing(finished), progress(label, len(tasks)) as advance:
+            for outcome in finished:
                 advance()
                 yield outcome
-
-    def _outcomes(self, work: Callable[[Task], Outcome], tasks: Sequence[Task]) -> Iterator[tuple[int, Any]]:
-        if self.scheduler is None and self.jobs == 1:
-            yield from enumerate(_attempt(work, task) for task in tasks)
-            return
-        with _cluster(self.scheduler) if self.scheduler else _Processes(min(self.jobs, len(tasks))) as pool:
-            numbers = {pool.submit(_attempt, work, task): number for number, task in enumerate(tasks)}
-            for future in as_completed(numbers):
-                yield numbers[future], WvbenchError(_DIED) if _died(future) else future.result()
 
 
 def _attempt(work: Callable[[Task], Outcome], task: Task) -> Outcome | WvbenchError:
@@ -62,38 +63,32 @@ def _attempt(work: Callable[[Task], Outcome], task: Task) -> Outcome | WvbenchEr
         return WvbenchError("there is not enough memory")
 
 
-def _died(future: Future[Any]) -> bool:
-    error = future.exception()
-    return isinstance(error, BrokenExecutor) or type(error).__name__ == "KilledWorker"
+def _in_processes(work: Callable[[Task], Any], tasks: Sequence[Task], count: int) -> Finished:
+    """Each worker has a pool of its own, so that one that dies takes only its own task along."""
+    from loky import ProcessPoolExecutor
 
+    environment = dict.fromkeys(_THREAD_VARIABLES, str(max(1, thread_count() // count)))
+    new_pool = partial(ProcessPoolExecutor, 1, initializer=_start_worker, env=environment)
+    pools, waiting = [new_pool() for _ in range(count)], enumerate(tasks)
+    running: dict[Future[Any], tuple[int, int]] = {}
 
-class _Processes(Executor):
-    """Local workers, each in a pool of its own, so that one that dies takes only its own task along."""
+    def feed(worker: int) -> None:
+        for number, task in islice(waiting, 1):
+            running[pools[worker].submit(work, task)] = number, worker
 
-    def __init__(self, count: int) -> None:
-        self._environment = dict.fromkeys(_THREAD_VARIABLES, str(max(1, thread_count() // count)))
-        self._threads = ThreadPoolExecutor(count)
-        self._pools: dict[int, Any] = {}
-
-    def submit(self, work: Callable[..., Any], /, *arguments: Any, **named: Any) -> Future[Any]:
-        return self._threads.submit(self._call, work, *arguments, **named)
-
-    def _call(self, work: Callable[..., Any], *arguments: Any, **named: Any) -> Any:
-        from loky import ProcessPoolExecutor
-
-        thread = threading.get_ident()
-        if thread not in self._pools:
-            self._pools[thread] = ProcessPoolExecutor(1, initializer=_start_worker, env=self._environment)
-        try:
-            return self._pools[thread].submit(work, *arguments, **named).result()
-        except BrokenExecutor:
-            del self._pools[thread]
-            raise
-
-    def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
-        self._threads.shutdown(wait=False, cancel_futures=True)
-        for pool in list(self._pools.values()):
-            pool.shutdown(kill_workers=True)
+    try:
+        for worker in range(count):
+            feed(worker)
+        while running:
+            for future in wait(running, return_when=FIRST_COMPLETED).done:
+                number, worker = running.pop(future)
+                if died := isinstance(future.exception(), BrokenExecutor):
+                    pools[worker] = new_pool()
+                feed(worker)
+                yield number, WvbenchError(_DIED) if died else future.result()
+    finally:
+        for pool in pools:
+            pool.shutdown(kill_workers=bool(running))
 
 
 def _start_worker() -> None:
@@ -101,23 +96,29 @@ def _start_worker() -> None:
     warnings.showwarning = one_line_warning
 
 
-@contextmanager
-def _cluster(address: str) -> Iterator[Executor]:
+def _on_cluster(work: Callable[[Task], Any], tasks: Sequence[Task], address: str) -> Finished:
+    """Dask itself gives a dead worker's task to another."""
     with needs_extra("dask", "--scheduler"):
-        from distributed import Client
+        distributed = import_module("distributed")
     try:
-        client: Any = Client(address, timeout=10, set_as_default=False)  # type: ignore[no-untyped-call]
+        client = distributed.Client(address, timeout=10, set_as_default=False)
     except (OSError, ValueError) as error:
         raise WvbenchError(f"no Dask scheduler answers at {address} ({error})") from error
     with client:
-        client.run(_one_thread_a_task)
-        yield client.get_executor(pure=False)
+        # Wrapped, so that Dask does not look for its own keys inside a task's suite data.
+        numbers = {
+            client.submit(partial(_on_one_core, work, task), pure=False): n for n, task in enumerate(tasks)
+        }
+        for future in distributed.as_completed(numbers, loop=client.loop):
+            died = isinstance(future.exception(), distributed.KilledWorker)
+            yield numbers[future], WvbenchError(_DIED) if died else future.result()
 
 
-def _one_thread_a_task() -> None:
+def _on_one_core(work: Callable[[Task], Any], task: Task) -> Any:
     """Dask gives each task one core, unless the cluster's owner has set OMP_NUM_THREADS."""
     from threadpoolctl import threadpool_limits
 
     for variable in _THREAD_VARIABLES:
         os.environ.setdefault(variable, os.environ.get("OMP_NUM_THREADS", "1"))
     threadpool_limits(thread_count())
+    return work(task)

@@ -118,7 +118,7 @@ class ProbeFlags:
 
 @dataclass(frozen=True)
 class WorkerFlags:
-    jobs: Annotated[int, _workers("How many models to work on at once.", "--jobs", "-j", metavar="N")] = 1
+    jobs: Annotated[int | None, _workers("How many models at once.", "--jobs", "-j", metavar="N")] = None
     scheduler: Annotated[str | None, _workers("A Dask cluster with shared storage.", metavar="ADDRESS")] = (
         None
     )
@@ -126,7 +126,7 @@ class WorkerFlags:
     def build(self) -> "Workers":
         from wvbench.workers import Workers
 
-        return Workers(self.jobs, self.scheduler)
+        return Workers(1 if self.jobs is None else self.jobs, self.scheduler)
 
 
 @dataclass(frozen=True)

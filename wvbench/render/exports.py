@@ -3,9 +3,10 @@
 import csv
 import io
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 from xml.etree import ElementTree
 
+from wvbench.protocol import Protocol
 from wvbench.render import figures, text
 
 if TYPE_CHECKING:
@@ -14,9 +15,6 @@ if TYPE_CHECKING:
 
 LEGEND = (
     "Cells give the score, its 95% interval, the coverage and the rank. Unreliable scores are not ranked."
-)
-_CSV_COLUMNS = (
-    "place model mean_rank suite metric score low high coverage covered total stored_coverage status rank"
 )
 
 
@@ -48,13 +46,15 @@ def _leaderboard(comparison: "Comparison") -> tuple[list[str], list[list[str]]]:
     return ["place", "model", "mean rank", *comparison.suites], rows
 
 
-def leaderboard_csv(comparison: "Comparison") -> str:
+def as_csv(rows: list[dict[str, Any]], protocol: Protocol) -> str:
     buffer = io.StringIO()
-    writer = csv.DictWriter(buffer, [*_CSV_COLUMNS.split(), "protocol"], lineterminator="\n")
+    writer = csv.DictWriter(buffer, [*max(rows, key=len), "protocol"], lineterminator="\n")
     writer.writeheader()
-    for row in comparison.rows():
-        row["protocol"] = comparison.protocol.signature
-        writer.writerow({key: text.spreadsheet(it) if isinstance(it, str) else it for key, it in row.items()})
+    for row in rows:
+        cells = {**row, "protocol": protocol.signature}
+        writer.writerow(
+            {key: text.spreadsheet(it) if isinstance(it, str) else it for key, it in cells.items()}
+        )
     return buffer.getvalue()
 
 
@@ -87,7 +87,7 @@ def leaderboard_latex(comparison: "Comparison") -> str:
 
 
 LEADERBOARDS: dict[str, Callable[["Comparison"], str]] = {
-    "csv": leaderboard_csv,
+    "csv": lambda comparison: as_csv(comparison.rows(), comparison.protocol),
     "markdown": leaderboard_markdown,
     "latex": leaderboard_latex,
 }

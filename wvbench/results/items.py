@@ -43,6 +43,11 @@ class Outcomes(BaseModel):
     def columns(self) -> dict[str, Any]:
         """The items as the columns of a table."""
 
+    def leads_despite_gaps(self, rival: Self) -> bool:
+        """Whether this model is ahead with the items that it lacks scored as zero or wrong."""
+        either = self.covered | rival.covered
+        return self.score(either) > rival.score(either)
+
     def sections_without(self, among: Array) -> list[str]:
         """The sections that have none of these items."""
         return []
@@ -77,6 +82,16 @@ class PairOutcomes(Outcomes):
 
     def score(self, among: Array) -> float:
         return float(stats.spearman(self.human[among], (self.cosine * self.covered)[among]))
+
+    def leads_despite_gaps(self, rival: Self) -> bool:
+        # A cosine of zero is the right answer for unrelated words, so dropping chosen pairs could still pay.
+        # The model must also be ahead with those pairs wrong: ranked the opposite way to people.
+        either = self.covered | rival.covered
+        human, has = self.human[either], self.covered[either]
+        standing = stats.Ranking(human).below(np.ones(len(human))) / len(human)
+        cosine, own = self.cosine[either], np.sort(self.cosine[self.covered])
+        cosine[~has] = own[((1 - standing[~has]) * len(own)).astype(int)]
+        return super().leads_despite_gaps(rival) and bool(stats.spearman(human, cosine) > rival.score(either))
 
     @classmethod
     def resampled_differences(cls, rivals: Sequence[tuple[Self, Self]], protocol: Protocol) -> Array:
