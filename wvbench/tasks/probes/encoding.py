@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from itertools import chain, pairwise
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from wvbench.catalog.splits import SPLITS, Labelled
 from wvbench.lookup import Found
@@ -13,6 +14,7 @@ from wvbench.vectors import Matrix, unit_rows
 
 EDGE, UNCOVERED, FIRST_WORD = range(3)
 """The rows of a table: beyond the sentence, a token with no vector, and then the words."""
+_LEAST_SPREAD = 1e-3  # so that rounding errors among equal vectors are not blown up
 
 
 @dataclass(frozen=True)
@@ -58,14 +60,22 @@ class Inputs:
     slots: Array
     """Items x bags."""
 
+    def pooled(self) -> Matrix:
+        """Each bag's vector. An empty bag's is zero."""
+        sizes = np.diff(self.bounds)
+        shares = np.repeat(1 / sizes.clip(min=1), sizes).astype(np.float32)
+        return np.asarray(
+            csr_array((shares, self.words, self.bounds), (len(sizes), len(self.table))) @ self.table
+        )
 
-def inputs(encoded: Encoded, found: Found, noise_seed: int | None = None) -> Inputs:
-    """What the probe sees of a model; with a seed, of random vectors on the same words."""
+
+def inputs(encoded: Encoded, found: Found, noise: np.random.Generator | None = None) -> Inputs:
+    """What the probe sees of a model; with `noise`, of random vectors on the same words."""
     row_of, owners = _shared_rows(found)
     vectors = found.vectors[owners]
-    if noise_seed is not None:
-        noise = np.random.default_rng(noise_seed).standard_normal(found.vectors.shape, dtype=np.float32)
-        vectors = noise[owners]
+    if noise:  # drawn by token, so that models which cover the same words get the same floor
+        vectors = noise.standard_normal(found.vectors.shape, dtype=np.float32)[owners]
+    # The last column marks a token with no vector, which centring would otherwise make an average word.
     table = np.zeros((FIRST_WORD + len(owners), found.vectors.shape[1] + 1), np.float32)
     table[FIRST_WORD:, :-1] = unit_rows(vectors)
     rows = row_of[encoded.tokens]
@@ -114,15 +124,13 @@ def _standardise(built: Inputs, train_bags: Array) -> None:
 
     One factor for all dimensions keeps the geometry; one for each would blow up those that hold noise.
     """
-    from scipy.sparse import csr_array
-
-    sizes = np.diff(built.bounds)
-    shares = np.repeat(1 / sizes.clip(min=1), sizes) * (built.words >= FIRST_WORD)
-    pooling = csr_array((shares, built.words, built.bounds), (len(sizes), len(built.table)))
-    weights = np.bincount(train_bags, minlength=len(sizes)) * (pooling.sum(axis=1) > 0)
+    pooled = built.pooled()
+    weights = (np.bincount(train_bags, minlength=len(pooled)) * pooled.any(axis=1)).astype(np.float32)
     if not weights.any():
         return
-    pooled = pooling @ built.table
-    mean = np.average(pooled, axis=0, weights=weights)
-    spread = np.sqrt(np.average(np.square(pooled - mean).sum(axis=1), weights=weights))
-    built.table[FIRST_WORD:] = (built.table[FIRST_WORD:] - mean) / max(spread, 1e-3)
+    weights /= weights.sum()
+    mean = np.einsum("i,ij->j", weights, pooled)
+    pooled -= mean
+    spread = np.sqrt(np.einsum("i,ij,ij->", weights, pooled, pooled))
+    built.table[FIRST_WORD:] -= mean
+    built.table[FIRST_WORD:] /= max(spread, _LEAST_SPREAD)

@@ -1,6 +1,7 @@
 """Predicted labels against gold ones: whole entities where tags mark spans, and otherwise single labels."""
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from wvbench import stats
 from wvbench.catalog.splits import span_role
@@ -52,8 +53,6 @@ class Marker:
 
     def counts(self, labels: Array, protocol: Protocol) -> Array:
         """Right, predicted and gold mentions x seeds x kinds x the whole split and then each resample."""
-        from scipy.sparse import csr_array
-
         mentions = self.mentions(labels)
         which, seed, item = np.nonzero(self._masks(mentions))
         kind = np.where(which == 2, self.gold[item], mentions[seed, item]) % len(self.kinds)

@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import embedding_bag
+from torch.nn.functional import embedding_bag, gelu
 
 from wvbench.stats import Array
 from wvbench.tasks.probes.encoding import Inputs
@@ -64,25 +65,50 @@ class Network:
         Where a seed's grid points share their features, that axis has length 1 and one product serves all.
         """
         first = self.weights[0]
-        signal = first.view(*features.shape[:2], -1, first.shape[-1]) @ features.mT
+        stacked = first.view(*features.shape[:2], -1, first.shape[-1])
+        signal: Tensor = _Product.apply(stacked, features.mT)  # type: ignore[no-untyped-call]
         signal = signal.view(*first.shape[:-1], -1) + self.biases[0]
         for weight, bias in zip(self.weights[1:], self.biases[1:], strict=True):
-            signal = weight @ signal.tanh() + bias
+            signal = weight @ gelu(signal) + bias
         return signal
 
 
-class Features:
-    """The vectors of items, given as seeds x item numbers."""
+class _Product(torch.autograd.Function):
+    """A batched matrix product. On a CPU it is NumPy's, whose BLAS is twice as fast as torch's on AMD."""
 
-    def __init__(self, inputs: Inputs, device: torch.device) -> None:
+    @staticmethod
+    def forward(context: Any, left: Tensor, right: Tensor) -> Tensor:
+        context.save_for_backward(left, right)
+        return _times(left, right)
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, Tensor | None]:
+        left, right = context.saved_tensors
+        onward = _times(gradient.mT, left).mT if context.needs_input_grad[1] else None
+        return _times(gradient, right.mT), onward
+
+
+def _times(left: Tensor, right: Tensor) -> Tensor:
+    return torch.from_numpy(left.detach().numpy() @ right.detach().numpy()) if left.is_cpu else left @ right
+
+
+class Features:
+    """The vectors of items, given as seeds x item numbers. The seeds take turns at `draws` of one layout."""
+
+    def __init__(self, draws: list[Inputs], device: torch.device) -> None:
+        first = draws[0]
         self.table, self._words, self._bounds, self._slots = (
-            torch.from_numpy(each).to(device) for each in vars(inputs).values()
+            torch.from_numpy(each).to(device)
+            for each in (first.table, first.words, first.bounds, first.slots)
         )
-        self._pooled = embedding_bag(self._words, self.table, self._bounds[:-1])
+        self._pooled = torch.from_numpy(np.array([each.pooled() for each in draws])).to(device)
 
     def frozen(self, items: Tensor) -> Tensor:
-        return self._pooled.index_select(0, self._slots[items].flatten()).view(
-            len(items), 1, items.shape[1], -1
+        draws, size, _ = self._pooled.shape
+        draw = torch.arange(len(items), device=items.device) % draws
+        bags = self._slots[items] + size * draw[:, None, None]
+        return (
+            self._pooled.flatten(0, 1).index_select(0, bags.flatten()).view(len(items), 1, items.shape[1], -1)
         )
 
     def tuned(self, items: Tensor, rows: Tensor) -> tuple[Tensor, Tensor, Tensor]:

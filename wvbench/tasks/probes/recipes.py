@@ -13,7 +13,7 @@ _BATCH_RANGE = (16, 1024)
 @dataclass(frozen=True)
 class Recipe:
     hidden: tuple[int, ...]
-    """The sizes of the tanh layers."""
+    """The sizes of the GELU layers."""
     penalties: tuple[float, ...]
     """The grid of L2 penalties."""
     rate: float

@@ -1,6 +1,7 @@
 """A probe's score, beside what random vectors, the majority class and a reference model reach."""
 
 from collections.abc import Callable
+from functools import partial
 from operator import methodcaller
 
 import numpy as np
@@ -20,6 +21,8 @@ from wvbench.tasks.probes.recipes import RECIPES, Recipe
 from wvbench.tasks.probes.training import Training
 from wvbench.threads import map_in_threads
 
+_MOST_DRAWS = 10  # each is a table in memory
+
 
 def score(
     data: Labelled, task: str, lookup: Lookup, *, finetune: bool, reference: Lookup | None, device: str
@@ -27,11 +30,11 @@ def score(
     protocol = lookup.protocol
     encoded = Encoded(data, tagged=task == "tagging")
     found = lookup.find(encoded.words)
-    models = {"frozen": inputs(encoded, found), "random": inputs(encoded, found, protocol.seed)}
+    models = {"frozen": [inputs(encoded, found)], "random": random_draws(encoded, found, protocol)}
     notes = []
     if reference:
         known = reference.find(encoded.words)
-        models["reference"] = inputs(encoded, known)
+        models["reference"] = [inputs(encoded, known)]
         if (share := known.covered[encoded.test.tokens].mean()) < RELIABLE_COVERAGE:
             notes.append(f"the reference covers only {share:.0%} of the tokens, so its mark is unreliable")
 
@@ -59,9 +62,17 @@ def score(
     )
 
 
+def random_draws(encoded: Encoded, found: Found, protocol: Protocol) -> list[Inputs]:
+    """Random vectors for each seed, since the luck of one draw moves a floor by a point or two."""
+    noises = [
+        np.random.default_rng([protocol.seed, 2, draw]) for draw in range(min(protocol.seeds, _MOST_DRAWS))
+    ]
+    return map_in_threads(partial(inputs, encoded, found), noises)
+
+
 def _predictions(
     encoded: Encoded,
-    models: dict[str, Inputs],
+    models: dict[str, list[Inputs]],
     recipe: Recipe,
     dev: Marker,
     protocol: Protocol,

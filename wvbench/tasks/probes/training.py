@@ -22,18 +22,18 @@ class Training:
     def __init__(
         self,
         encoded: Encoded,
-        inputs: Inputs,
+        draws: list[Inputs],
         recipe: Recipe,
         dev: Marker,
         protocol: Protocol,
         device: torch.device,
     ) -> None:
         self._encoded, self._dev, self._device = encoded, dev, device
-        self._features = Features(inputs, device)
+        self._features = Features(draws, device)
         self._labels = torch.from_numpy(encoded.train.labels).to(device)
         self._batch = recipe.batch_size(len(self._labels))
         self._seeds = [np.random.default_rng([protocol.seed, 1, seed]) for seed in range(protocol.seeds)]
-        sizes = [inputs.slots.shape[1] * inputs.table.shape[1], *recipe.hidden, encoded.classes]
+        sizes = [draws[0].slots.shape[1] * draws[0].table.shape[1], *recipe.hidden, encoded.classes]
         priors = np.bincount(encoded.train.labels) / len(self._labels)
         self._begin(Network.drawn(sizes, priors, recipe.penalties, self._seeds, device))
 
