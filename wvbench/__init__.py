@@ -8,16 +8,19 @@ from wvbench.errors import WvbenchError, WvbenchWarning
 if TYPE_CHECKING:
     from wvbench.catalog import load_suites
     from wvbench.comparison import Comparison, compare
+    from wvbench.diagnosis import Diagnosis, diagnose
     from wvbench.evaluation import evaluate
     from wvbench.formats import load
     from wvbench.gating import GateReport, assert_gate, gate
     from wvbench.protocol import Protocol
     from wvbench.queries import analogy, neighbours
+    from wvbench.render.report import report
     from wvbench.results import Result
     from wvbench.vectors import Vectors
 
 __all__ = [
     "Comparison",
+    "Diagnosis",
     "GateReport",
     "Protocol",
     "Result",
@@ -27,17 +30,22 @@ __all__ = [
     "analogy",
     "assert_gate",
     "compare",
+    "diagnose",
     "evaluate",
     "gate",
     "load",
     "load_suites",
     "neighbours",
+    "report",
 ]
 
 # Imported on first use, so that `wvbench --help` does not wait for NumPy.
 _MODULES = {
     "Comparison": "comparison",
     "compare": "comparison",
+    "Diagnosis": "diagnosis",
+    "diagnose": "diagnosis",
+    "report": "render.report",
     "GateReport": "gating",
     "gate": "gating",
     "assert_gate": "gating",

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -36,6 +37,8 @@ class Plan:
     probes: ProbeOptions = field(default_factory=ProbeOptions)
     reading: Mapping[str, Any] = field(default_factory=dict)
     """The options of `wvbench.load`."""
+    extract: Callable[[Vectors, Protocol], Any] | None = None
+    """Takes something small from each model while it is in memory."""
 
     def load(self, source: Any, like: Any = None) -> Vectors:
         """`like` is the model whose words and dimension random vectors take."""
@@ -89,9 +92,16 @@ def compared_model(inputs: Sequence[Input]) -> Any:
 
 
 def score_all(
-    inputs: Sequence[Input], plan: Plan, workers: Workers, out: Path | None = None
+    inputs: Sequence[Input],
+    plan: Plan,
+    workers: Workers,
+    out: Path | None = None,
+    extracts: dict[str, Any] | None = None,
 ) -> Iterator[tuple[int, Result | WvbenchError]]:
-    """Yield each input's number and result as it finishes. With `out`, results are saved there and reused."""
+    """Yield each input's number and result as it finishes. With `out`, results are saved there and reused.
+
+    What the plan extracts from each model goes into `extracts`, under the model's name.
+    """
     folder = store.Store(out) if out else None
     jobs = {}
     for number, each in enumerate(inputs):
@@ -110,21 +120,29 @@ def score_all(
     numbers = list(jobs)
     for index, outcome in workers.run(_score, list(jobs.values()), "Scoring"):
         source = jobs[numbers[index]].source
-        if isinstance(outcome, WvbenchError) and is_named(source) and str(source) not in str(outcome):
-            outcome = WvbenchError(f"{source}: {outcome}")
-        yield numbers[index], outcome
+        if isinstance(outcome, WvbenchError):
+            unnamed = is_named(source) and str(source) not in str(outcome)
+            yield numbers[index], WvbenchError(f"{source}: {outcome}") if unnamed else outcome
+            continue
+        result, extract = outcome
+        if extracts is not None and extract is not None:
+            extracts[result.model.name] = extract
+        yield numbers[index], result
 
 
 def _absolute(source: Any) -> Any:
     return Path(source).absolute() if is_named(source) and Path(source).exists() else source
 
 
-def _score(job: _Job) -> Result:
+def _score(job: _Job) -> tuple[Result, Any]:
     plan = job.plan
+    vectors = cache(lambda: plan.load(job.source, job.like))
     if job.path is None:
-        return plan.score(plan.load(job.source, job.like), plan.suites).renamed(job.name)
-    origin = Origin(slot=job.slot, content=plan.digest(job.source, job.like))
-    return complete(job.path, origin, job.name, plan, lambda: plan.load(job.source, job.like))
+        result = plan.score(vectors(), plan.suites).renamed(job.name)
+    else:
+        origin = Origin(slot=job.slot, content=plan.digest(job.source, job.like))
+        result = complete(job.path, origin, job.name, plan, vectors)
+    return result, plan.extract(vectors(), plan.protocol) if plan.extract else None
 
 
 def complete(path: Path, origin: Origin, name: str, plan: Plan, vectors: Callable[[], Vectors]) -> Result:

@@ -15,6 +15,7 @@ from wvbench.errors import BatchError, WvbenchError
 from wvbench.evaluation import ProbeOptions
 from wvbench.protocol import Protocol
 from wvbench.results import Result
+from wvbench.vectors import Vectors
 from wvbench.workers import Workers
 
 
@@ -29,6 +30,9 @@ class Scoring:
     reading: Mapping[str, Any] = field(default_factory=dict)
     workers: Workers = field(default_factory=Workers)
     out: Path | None = None
+    extract: Callable[[Vectors, Protocol], Any] | None = None
+    extracts: dict[str, Any] = field(default_factory=dict)
+    """Filled with what `extract` takes from each model that is vectors, by the model's name."""
 
     def plan(self, inputs: Sequence[Input]) -> Plan:
         held = _held_suites(inputs)
@@ -38,7 +42,7 @@ class Scoring:
         if not readable:
             raise WvbenchError(f"to score vectors on the suite {wanted[0]!r}, pass its file with --suite")
         suites = load_suites(readable, **self.suite_options)
-        return Plan(suites, self.protocol or Protocol(), self.probes, self.reading)
+        return Plan(suites, self.protocol or Protocol(), self.probes, self.reading, self.extract)
 
     def suite_names(self, inputs: Sequence[Input]) -> list[str] | None:
         """The names of `suites`, found without reading their data. A saved result may know a name too."""
@@ -66,7 +70,7 @@ class Scoring:
         refuse_other_protocols(protocols)
         plan = self.plan(inputs) if scores_vectors else Plan([], Protocol())
         names, results = self.suite_names(inputs), {}
-        for number, outcome in score_all(inputs, plan, self.workers, self.out):
+        for number, outcome in score_all(inputs, plan, self.workers, self.out, self.extracts):
             if isinstance(outcome, WvbenchError):
                 problems.append(outcome)
                 continue

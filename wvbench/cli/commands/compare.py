@@ -4,6 +4,7 @@ from typing import Annotated
 import typer
 
 from wvbench.cli.flags import file_option
+from wvbench.cli.reporting import ReportFlags
 from wvbench.cli.scoring import OutFolder, ScoringFlags, WorkerFlags
 from wvbench.errors import BatchError, WvbenchError
 from wvbench.files import write_text
@@ -13,6 +14,7 @@ def run(
     inputs: Annotated[list[str], typer.Argument(help="Vector files, saved results, or folders of either.")],
     flags: ScoringFlags,
     workers: WorkerFlags,
+    reporting: ReportFlags,
     json: Annotated[Path | None, file_option("Save the ranks and every paired test as JSON.")] = None,
     csv: Annotated[Path | None, file_option("Save the leaderboard as CSV.")] = None,
     markdown: Annotated[Path | None, file_option("Save the leaderboard as a Markdown table.")] = None,
@@ -25,9 +27,11 @@ def run(
     from wvbench.render.leaderboard import comparison_view
     from wvbench.render.terminal import show
 
+    page = reporting.build()
     problems: list[WvbenchError] = []
     models = gather(inputs, problems)
-    if results := flags.build(workers=workers.build(), out=out).results(models, problems):
+    scoring = flags.build(workers=workers.build(), out=out, extract=page and page.words)
+    if results := scoring.results(models, problems):
         comparison = Comparison(results)
         show(comparison_view(comparison))
         if json:
@@ -35,5 +39,7 @@ def run(
         for kind, path in {"csv": csv, "markdown": markdown, "latex": latex}.items():
             if path:
                 write_text(path, comparison.to_text(kind))
+        if page:
+            page.write(comparison, scoring.extracts)
     if problems:
         raise BatchError(problems)

@@ -4,6 +4,7 @@ from typing import Annotated
 import typer
 
 from wvbench.cli.flags import file_option
+from wvbench.cli.reporting import ReportFlags
 from wvbench.cli.scoring import OutFolder, ScoringFlags, WorkerFlags
 from wvbench.errors import BatchError, WvbenchError
 
@@ -14,14 +15,17 @@ def run(
     ],
     flags: ScoringFlags,
     workers: WorkerFlags,
+    reporting: ReportFlags,
     json: Annotated[Path | None, file_option("Save the result; for several models, a list of them.")] = None,
     out: OutFolder = None,
 ) -> None:
     """Score vectors on similarity, analogy and probe suites."""
+    from wvbench.comparison import Comparison
     from wvbench.inputs import gather
     from wvbench.render.terminal import result_view, show
     from wvbench.results import Result, write_json
 
+    page = reporting.build()
     problems: list[WvbenchError] = []
     inputs = gather(vectors, problems)
 
@@ -29,9 +33,12 @@ def run(
         show(result_view(result, sections=len(inputs) == 1))
         print(end="\n" * (len(inputs) > 1))
 
-    results = flags.build(workers=workers.build(), out=out).results(inputs, problems, show_result)
+    scoring = flags.build(workers=workers.build(), out=out, extract=page and page.words)
+    results = scoring.results(inputs, problems, show_result)
     if json and results:
         saved = [result.to_dict() for result in results]
         write_json(json, saved if len(inputs) > 1 else saved[0])
+    if page and results:
+        page.write(Comparison(results), scoring.extracts)
     if problems:
         raise BatchError(problems)

@@ -4,6 +4,7 @@ from typing import Annotated, Any
 import typer
 
 from wvbench.cli.flags import file_option
+from wvbench.cli.reporting import ReportFlags
 from wvbench.cli.scoring import ScoringFlags
 from wvbench.errors import WvbenchError
 from wvbench.files import read_text, write_text
@@ -20,6 +21,7 @@ def run(
         list[str], typer.Argument(help="Vectors or a saved result; with --calibrate, several.")
     ],
     flags: ScoringFlags,
+    reporting: ReportFlags,
     baseline: Annotated[
         str | None, _rule("INPUT", "Fail on a regression from this result or these vectors.")
     ] = None,
@@ -43,8 +45,11 @@ def run(
     from wvbench.render.exports import gate_junit, gate_markdown
     from wvbench.results import write_json
 
-    scoring = flags.build()
+    page = reporting.build()
+    scoring = flags.build(extract=page and page.words)
     if calibrate:
+        if page:
+            raise WvbenchError("--calibrate writes no report; use `wvbench compare` on the seeds for one")
         _calibrate(inputs, scoring, config)
         return
     if len(inputs) != 1:
@@ -67,6 +72,8 @@ def run(
         write_text(summary, earlier + "\n" * bool(earlier) + gate_markdown(report))
     if json:
         write_json(json, report.to_dict())
+    if page:
+        page.write(report, scoring.extracts)
     if not report.passed:
         raise typer.Exit(GATE_FAILED)
 

@@ -1,0 +1,35 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from wvbench.cli.flags import file_option
+from wvbench.cli.loading import LoadFlags
+from wvbench.cli.reporting import ReportFlags
+from wvbench.cli.scoring import ProtocolFlags, SuiteFlags
+
+
+def run(
+    vectors: Annotated[str, typer.Argument(help="A vector file in any format, or hf:org/name.")],
+    suites: SuiteFlags,
+    protocol: ProtocolFlags,
+    reading: LoadFlags,
+    reporting: ReportFlags,
+    corpus: Annotated[
+        Path | None, file_option("Your own text, or a folder of it, to check coverage on.")
+    ] = None,
+    json: Annotated[Path | None, file_option("Save the findings and every measurement as JSON.")] = None,
+) -> None:
+    """Say why a score is low, and what to try."""
+    from wvbench.diagnosis import diagnose
+    from wvbench.render.diagnosis import diagnosis_view
+    from wvbench.render.terminal import show
+
+    page, loaded, rules = reporting.build(), suites.load(), protocol.build()
+    model = reading.load(vectors)
+    diagnosis = diagnose(model, loaded, rules, corpus=corpus)
+    show(diagnosis_view(diagnosis))
+    if json:
+        diagnosis.save(json)
+    if page:
+        page.write(diagnosis, {model.name: page.words(model, rules)})
