@@ -12,9 +12,10 @@ from wvbench.errors import needs_extra
 if TYPE_CHECKING:
     from reference_models.corpus.encoding import EncodedCorpus, encode
     from reference_models.models import CBOW, SkipGram
+    from reference_models.sweeping import sweep
     from reference_models.training import train
 
-__all__ = ["CBOW", "EncodedCorpus", "Preparation", "Settings", "SkipGram", "encode", "train"]
+__all__ = ["CBOW", "EncodedCorpus", "Preparation", "Settings", "SkipGram", "encode", "sweep", "train"]
 
 # Imported on first use, so that the settings can be read without torch.
 _MODULES = {
@@ -22,6 +23,7 @@ _MODULES = {
     "EncodedCorpus": "corpus.encoding",
     "SkipGram": "models",
     "encode": "corpus.encoding",
+    "sweep": "sweeping",
     "train": "training",
 }
 

@@ -1,0 +1,82 @@
+import json
+import shlex
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from wvbench.cli.scoring import LookupFlags, SuiteFlags, WorkerFlags, split_setting
+from wvbench.cli.training import CorpusArgument, CorpusFlags, ModelFlags
+from wvbench.errors import BatchError
+from wvbench.files import write_text
+from wvbench.protocol import flag
+from wvbench.render.text import printable
+
+
+def run(
+    corpus: CorpusArgument,
+    grid: Annotated[
+        list[str], typer.Option(help="A setting and its values. Repeat for more.", metavar="NAME=A,B")
+    ],
+    out: Annotated[
+        Path, typer.Option(help="The folder for results. A rerun does only the rest.", metavar="DIR")
+    ],
+    model: ModelFlags,
+    preparation: CorpusFlags,
+    suites: SuiteFlags,
+    protocol: LookupFlags,
+    workers: WorkerFlags,
+    seeds: Annotated[int, typer.Option(help="Runs of each setting.")] = 3,
+    select: Annotated[
+        list[str] | None,
+        typer.Option(help="A suite that chooses the winner.", metavar="SUITE", show_default="men"),
+    ] = None,
+) -> None:
+    """Train and score a grid of settings, one on each core, and name the best."""
+    from reference_models.sweeping import sweep
+    from wvbench.catalog import load_suites
+    from wvbench.render.exports import as_csv
+    from wvbench.render.sweeps import sweep_chart, sweep_view
+    from wvbench.render.terminal import show
+
+    fixed = vars(model.build()) | vars(preparation.build())
+    loaded = {suite.name: suite for suite in suites.load()}
+    values: dict[str, list[Any]] = {}
+    for name, listed in map(split_setting, grid):
+        values.setdefault(name.replace("-", "_"), []).extend(map(_value, listed.split(",")))
+    outcome = sweep(
+        corpus,
+        values,
+        out,
+        seeds=seeds,
+        suites=list(loaded.values()),
+        select=load_suites([loaded.get(name, name) for name in select], **suites.options())
+        if select
+        else None,
+        protocol=protocol.build(),
+        **vars(workers),
+        **fixed,
+    )
+    write_text(out / "leaderboard.csv", as_csv(outcome.rows(), outcome.protocol))
+    write_text(out / "chart.svg", sweep_chart(outcome))
+    show(sweep_view(outcome))
+    print(printable(f"Score against each setting: {out / 'chart.svg'}"))
+    if outcome.winner:
+        print("Train it in full with:")
+        print(printable(_train_command(corpus, fixed | outcome.winner.settings | {"fraction": 1.0})))
+    if outcome.problems:
+        raise BatchError(outcome.problems)
+
+
+def _value(text: str) -> Any:
+    try:
+        return json.loads(text.lower())
+    except ValueError:
+        return text.strip()
+
+
+def _train_command(corpus: list[str], settings: dict[str, Any]) -> str:
+    usual = vars(ModelFlags()) | vars(CorpusFlags())
+    flags = [flag(name, value) for name, value in settings.items() if value != usual[name]]
+    output = "winner" if settings["subword"] not in ("none", "ngram") else "winner.bin"
+    return " ".join([shlex.join(["wvbench", "train", *corpus, "-o", output]), *flags])
