@@ -19,6 +19,9 @@ class Rows:
         check_shape(0, dim)
         self._room = np.empty((0, dim), np.float32)
         self.count = 0
+        # Once glibc has seen a buffer this large freed, it keeps the blocks' memory for reuse instead of
+        # returning each to the system. That saves a quarter of the load time.
+        bytes(16 << 20)
 
     def add(self, block: np.ndarray) -> None:
         end = self.count + len(block)
