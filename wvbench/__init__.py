@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from wvbench.results import Result
     from wvbench.vectors import Vectors
 
+__version__ = "0.1.0"
+
 __all__ = [
     "Comparison",
     "Diagnosis",

@@ -64,7 +64,7 @@ class Comparison:
         named = {result.model.name: result for result in results}
         refuse_other_protocols({name: result.protocol for name, result in named.items()})
         refuse_other_data(results)
-        self.protocol = results[0].protocol
+        self.protocol: Protocol = results[0].protocol
         self.suites = list(dict.fromkeys(suite for result in results for suite in result.suites))
         if not self.suites:
             raise WvbenchError("none of the results has any of the suites")

@@ -90,7 +90,7 @@ class Sweep:
     def _clearly_ahead(self, suite: str) -> bool:
         first, second = (trial.on(suite) for trial in self.trials[:2])
         if not (first.trusted and second.trusted):
-            return first.trusted
+            return bool(first.trusted)
         if first.mean is None or second.mean is None or first.sd is None or second.sd is None:
             return False
         return bool(

@@ -10,6 +10,7 @@ from typing import Annotated
 
 import typer
 
+from wvbench import __version__
 from wvbench.cli import commands
 from wvbench.cli.flags import expand_flags
 from wvbench.errors import BatchError, WvbenchError, WvbenchWarning, one_line_warning
@@ -47,9 +48,7 @@ def main(arguments: list[str] | None = None) -> None:
 
 def _show_version(wanted: bool) -> None:
     if wanted:
-        from importlib.metadata import version
-
-        print(f"wvbench {version('wvbench')}")
+        print(f"wvbench {__version__}")
         raise typer.Exit
 
 

@@ -2,11 +2,11 @@
 
 import json
 from collections.abc import Iterable
-from importlib.metadata import version
 from typing import TYPE_CHECKING, Any, Self
 
 from pydantic import Field, ValidationError, field_serializer
 
+from wvbench import __version__
 from wvbench.errors import WvbenchError, first_problem, unknown
 from wvbench.files import StrPath, read_text, write_text
 from wvbench.protocol import Protocol
@@ -36,7 +36,7 @@ class Origin(Record):
 
 class Result(Record):
     schema_version: int = Field(default=SCHEMA, alias="schema")
-    wvbench: str = Field(default_factory=lambda: version("wvbench"))
+    wvbench: str = __version__
     model: Model
     protocol: Protocol
     suites: dict[str, SuiteResult]
