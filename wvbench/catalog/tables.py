@@ -6,6 +6,8 @@ import re
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -39,10 +41,11 @@ class Table:
     rows: list[Row]
     comments: list[Row]
 
-    @property
+    @cached_property
     def width(self) -> int:
         """The number of cells that most rows have."""
-        widths = Counter(len(row.cells) for row in self.rows if shape_of(row.cells) == self.shape)
+        shaped = (row for row in self.rows if shape_of(row.cells) == self.shape)
+        widths = Counter(len(row.cells) for row in islice(shaped, _SAMPLE))
         return widths.most_common(1)[0][0]
 
     def error(self, row: Row, cause: str) -> WvbenchError:

@@ -19,23 +19,36 @@ from wvbench.render.text import printable
 BAD_INPUT, INTERNAL_ERROR = 2, 3
 
 
-def build_app() -> typer.Typer:
-    app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+def build_app(wanted: str | None = None) -> typer.Typer:
+    """Only the wanted command gets its options: building all of them, or rich's help, slows every start."""
+    names = [module.name for module in pkgutil.iter_modules(commands.__path__)]
+    app = typer.Typer(
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode="rich" if wanted in names else None,
+        context_settings={"help_option_names": ["--help", "-h"], "max_content_width": 110},
+    )
     app.callback()(_root)
-    for module in pkgutil.iter_modules(commands.__path__):
-        run = import_module(f"{commands.__name__}.{module.name}").run
-        app.command(module.name)(expand_flags(run))
+    for name in [wanted] if wanted in names else names:
+        run = import_module(f"{commands.__name__}.{name}").run
+        app.command(name, help=run.__doc__, short_help=run.__doc__.splitlines()[0])(
+            expand_flags(run) if name == wanted else lambda: None
+        )
     return app
 
 
 def main(arguments: list[str] | None = None) -> None:
+    arguments = sys.argv[1:] if arguments is None else arguments
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a word that the console cannot show is no crash
     with warnings.catch_warnings():
         warnings.simplefilter("default", WvbenchWarning)
         warnings.showwarning = one_line_warning
         try:
-            build_app()(arguments, prog_name="wvbench")
+            build_app(next((each for each in arguments if not each.startswith("-")), None))(
+                arguments, prog_name="wvbench"
+            )
         except WvbenchError as error:
             for problem in error.problems if isinstance(error, BatchError) else [error]:
                 print(f"error: {printable(str(problem))}", file=sys.stderr)

@@ -37,7 +37,7 @@ class Outcomes(BaseModel):
     @classmethod
     @abstractmethod
     def resampled_differences(cls, rivals: Sequence[tuple[Self, Self]], protocol: Protocol) -> Array:
-        """For each two models, the first's lead on the items that both cover, in each resample."""
+        """For each two models, the first's lead on the shared items in each resample, up to a constant."""
 
     @abstractmethod
     def columns(self) -> dict[str, Any]:
@@ -107,12 +107,11 @@ class PairOutcomes(Outcomes):
                 influence[shared] = stats.spearman_influence(truth, one) - stats.spearman_influence(
                     truth, other
                 )
-                leads[index] = first.score(shared) - second.score(shared)
             elif len(truth) >= stats.MIN_PAIRS:
                 counts = np.concatenate(list(stats.resample_counts(len(truth), protocol)))
                 leads[index] = stats.spearman(truth, one, counts) - stats.spearman(truth, other, counts)
         if influences:
-            leads[list(influences)] += stats.resampled_sums(np.array(list(influences.values())), protocol)
+            leads[list(influences)] = stats.resampled_sums(np.array(list(influences.values())), protocol)
         return leads
 
     def columns(self) -> dict[str, Any]:
