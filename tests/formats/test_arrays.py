@@ -24,6 +24,8 @@ def test_npy(dtype, order, table, tmp_path, vocab, write, check):
 LISTS = {
     "vocab.txt": lambda words: "\ufeff" + "\r\n".join(words),
     "words.txt": lambda words: "\n".join(words) + "\n\n",
+    "tokens.txt": lambda words: " \n".join(words) + " \n  \n",
+    "words.csv": lambda words: "word;count\n" + "".join(f"{word};5\n" for word in words) + ";\n",
     "model.vocab": lambda words: "".join(f"{word} {99 - row}\n" for row, word in enumerate(words)),
     "model.txt": lambda words: "word\n" + "\n".join(words),
     "model_vocab.tsv": lambda words: "".join(f"{word}\t{words.index(word)}\n" for word in sorted(words)),

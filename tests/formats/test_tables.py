@@ -44,6 +44,19 @@ def test_csv_from_pandas(layout, sep, decimal, frame, tmp_path, check):
     check(tmp_path / "vectors.txt")
 
 
+def test_csv_with_an_open_quote(write, refused):
+    refused(write("v.csv", 'a,0.5,2\nb,3,4\nc,3,4\n"d,5,6\ne,7,8\n'), "line 4 opens a quote")
+
+
+def test_csv_whose_first_row_happens_to_count(write):
+    assert wvbench.load(write("v.csv", "cat,1,2,3\ndog,0.5,0.25,1\n")).words == ["cat", "dog"]
+
+
+def test_csv_with_a_column_of_misspelt_numbers(write, refused):
+    refused(write("v.csv", "word,a,b,c\ncat,1,2,\u22120.5\ndog,3,4,(0.2)\n"), "line 2 has '\u22120.5'")
+
+
+@pytest.mark.filterwarnings("ignore:.*'My vectors' has no numbers")
 def test_csv_from_a_spreadsheet(frame, write, check):
     rows = frame.to_csv().split("\n")
     check(
@@ -103,6 +116,8 @@ def test_bare_numbers_need_their_labels(table, tmp_path, write, refused):
     refused(path, "--vocab")
     write("metadata.tsv", "\n".join(table.words[:12]))
     refused(path, "14 vectors but 12 labels")
+    write("metadata.tsv", "".join(f"{word}\tnoun\n" for word in ["word", *table.words[:13]]))
+    refused(path, "14 vectors but 13 labels")
 
 
 @pytest.mark.parametrize(
@@ -155,12 +170,13 @@ def test_hdf5_from_h5py(table, tmp_path, check, refused):
     refused(tmp_path / "hollow.h5", "more than the file holds")
 
 
-def test_magnitude_from_its_converter(table, tmp_path, check):
-    converter = pytest.importorskip("pymagnitudelight.converter")
-    expected = wvbench.Vectors(table.words[:8], table.matrix[:8])
-    wvbench.formats.save(expected, tmp_path / "vectors.vec")
-    converter.convert(str(tmp_path / "vectors.vec"), str(tmp_path / "vectors.magnitude"))
-    check(tmp_path / "vectors.magnitude", expected, atol=1e-5)
+def test_magnitude_agrees_with_its_own_reader(table, tmp_path):
+    magnitude = pytest.importorskip("pymagnitudelight").Magnitude
+    write_magnitude(path := tmp_path / "vectors.magnitude", table)
+    words, rows = zip(*magnitude(str(path), eager=False, normalized=False), strict=True)
+    vectors = wvbench.load(path)
+    assert vectors.words == list(words)
+    np.testing.assert_allclose(vectors.matrix, rows, atol=1e-6)
 
 
 def test_magnitude(table, tmp_path, check, refused):

@@ -75,22 +75,31 @@ def _read(file: Source, heights: Collection[int]) -> list[str]:
 def _parse(file: Source, heights: Collection[int]) -> list[str]:
     if file.head.startswith(npy_arrays.MAGIC):
         return npy_arrays.read_words(file)
-    if b"\0" in file.head[:200]:
+    if file.head[:200].count(b"\0") > 3:
         raise WvbenchError("it is not UTF-8 text; save it as UTF-8")
     if ".json" in file.name.lower():
         return _from_json(file.json())
     lines = split_lines(file.read())
     if len(lines) not in heights and len(lines) - 1 not in heights:
-        lines = [line for line in lines if line]
-    elif len(lines) not in heights and not lines[-1]:
+        lines = [line for line in lines if line.strip(" \t")]
+    elif len(lines) not in heights and not lines[-1].strip(" \t"):
         lines.pop()
-    if ".csv" in file.name.lower():
-        return _from_columns(list(csv.reader(io.StringIO("\n".join(lines)))), heights)
+    if ".csv" in file.name.lower() and lines:
+        rows = csv.reader(io.StringIO("\n".join(lines)), delimiter=max(",;\t", key=lines[0].count))
+        return _from_columns([row for row in rows if "".join(row).strip()], heights)
     if all("\t" in line for line in lines):
         return _from_columns([line.split("\t") for line in lines], heights)
-    if ".tsv" not in file.name.lower() and all(map(_COUNTED.fullmatch, lines)):
-        return _from_columns([line.rsplit(" ", 1) for line in lines], heights)
+    if ".tsv" not in file.name.lower():  # the projector's labels are taken as they are
+        lines = _without_padding(lines)
+        if all(map(_COUNTED.fullmatch, lines)):
+            return _from_columns([line.rsplit(" ", 1) for line in lines], heights)
     return lines[1:] if len(lines) - 1 in heights and lines[0].lower() in _HEADINGS else lines
+
+
+def _without_padding(lines: list[str]) -> list[str]:
+    """Spaces at the ends of lines are an accident, unless they tell two words apart."""
+    bare = [line.rstrip(" ") or line for line in lines]
+    return bare if bare == lines or len(set(bare)) == len(set(lines)) else lines
 
 
 def _from_columns(rows: list[list[str]], heights: Collection[int]) -> list[str]:
@@ -98,8 +107,10 @@ def _from_columns(rows: list[list[str]], heights: Collection[int]) -> list[str]:
     if not rows:
         return []
     headings = [cell.strip().lower() for cell in rows[0]]
-    is_text = not any(map(str.isdecimal, headings[1:])) and (headings[1:] or headings[0] in _HEADINGS)
-    has_header = bool(is_text and len(rows) not in heights)
+    is_named = any(heading in _HEADINGS for heading in headings)
+    could_be_header = is_named if len(headings) == 1 else not any(map(str.isdecimal, headings[1:]))
+    # Names over several columns are a header even when the count then falls short, which is reported.
+    has_header = could_be_header and (len(rows) not in heights or (is_named and len(headings) > 1))
     columns = [list(column) for column in zip(*rows[has_header:], strict=False)] or [[]]
     numbers = [column for column in columns if all(map(str.isdecimal, column))]
     named = [columns[at] for name in _HEADINGS for at in range(len(columns)) if headings[at] == name]
