@@ -59,7 +59,7 @@ def search(suite, encoded, seed, train, dev, test):
     batch, best_score, best = recipe.batch_size(len(train)), -1, None
     for penalty in recipe.penalties:
         model = MLPClassifier(
-            recipe.hidden,
+            recipe.layers(encoded.classes),
             alpha=penalty * batch,
             batch_size=batch,
             learning_rate_init=recipe.rate,

@@ -72,7 +72,8 @@ def _columns(sheet: Sheet, suite: Suite) -> tuple[int, int]:
     token, tag = sheet.column("tokens", suite), sheet.column("tags", suite)
     if token is None:
         firsts = [cell for cell in sheet.sample(0) if not cell.startswith("#")]
-        token = int(sheet.width > 2 and sum(map(str.isdecimal, firsts)) > 0.8 * len(firsts))
+        numbered = sheet.width > 2 and sum(map(str.isdecimal, firsts)) > 0.8 * len(firsts)
+        token = int(numbered or _is_conllu(sheet))
     if tag is None:
         tag = 3 if _is_conllu(sheet) else sheet.width - 1
     return token, tag

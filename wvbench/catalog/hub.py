@@ -53,8 +53,8 @@ def _load(suite: Suite) -> Any:
         if (local / "dataset_dict.json").is_file() or (local / "state.json").is_file():
             saved = datasets.load_from_disk(str(local))
             return saved if isinstance(saved, dict) else {"train": saved}
-        source = str(local) if local.is_dir() else suite.dataset
-        return datasets.load_dataset(source, suite.config, revision=suite.revision, trust_remote_code=False)
+        source, _, revision = (str(local), "", "") if local.is_dir() else str(suite.dataset).partition("@")
+        return datasets.load_dataset(source, suite.config, revision=revision or None, trust_remote_code=False)
     except Exception as error:  # the library and those under it share no base class
         cause = str(error.__cause__ or error).strip().partition("\n")[0] or type(error).__name__
         if "config name is missing" in cause.lower():

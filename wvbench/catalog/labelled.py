@@ -85,7 +85,10 @@ def label_columns(sheet: Sheet, besides: list[int | None]) -> list[int]:
 
 def _texts(sheet: Sheet, suite: Suite) -> list[tuple[Row, Item]]:
     if sheet.delimiter == " ":  # a label and then the text, as SST and fastText have it
-        sheet.rows = [Row(row.line, [row.cells[0], " ".join(row.cells[1:])]) for row in sheet.rows]
+        sheet.rows = [
+            Row(row.line, [row.cells[0].removeprefix("__label__"), " ".join(row.cells[1:])])
+            for row in sheet.rows
+        ]
     text, label = _text_columns(sheet, suite)
     if suite.header is None and not sheet.header and _is_odd_one_out(sheet, label):
         pass_over(sheet, sheet.rows.pop(0), "header")

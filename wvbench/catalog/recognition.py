@@ -14,7 +14,7 @@ from wvbench.errors import WvbenchError
 CONLL_SUFFIXES = (".conll", ".conllu", ".iob", ".iob2", ".bio")
 JSON_SUFFIXES = (".jsonl", ".ndjson")
 _ENTITY_TAG = re.compile(r"O|[BIESLU]-\S+")
-_PLAIN_TAG = re.compile(r"[^a-z\d\s]+\d?")
+_HEAD = 5000
 _PROSE = 5  # words, where a pair has three cells and an analogy four
 
 
@@ -29,6 +29,7 @@ def probe_task(path: Path, suite: Suite) -> str | None:
     lines = read_lines(path, suite)
     if holds_json(lines) or path.suffix.lower() in JSON_SUFFIXES:
         return records_task(read_sheet(path, lines, suite), suite)
+    lines = lines[: suite.skip + _HEAD]
     try:
         sheet = read_sheet(path, lines, suite)
     except WvbenchError:  # a stray quotation mark, which the chosen reader allows or reports
@@ -76,8 +77,13 @@ def _holds_tags(sheet: Sheet) -> bool:
     if not 3 <= breaks <= len(sheet.rows) / 2 or column not in label_columns(sheet, []):
         return False
     scored = any(as_number(cell) is not None for cell in sheet.sample(2)[:3]) and sheet.width > 3
-    capitals = sum(bool(_PLAIN_TAG.fullmatch(tag)) for tag in tags) > 0.9 * len(tags)
-    return capitals and not scored and words_per_cell(sheet, 0) == 1
+    return _in_capitals(tags) and not _in_capitals(sheet.sample(0)) and not scored
+
+
+def _in_capitals(cells: list[str]) -> bool:
+    return sum(
+        cell == cell.upper() and cell.isascii() and as_number(cell) is None for cell in cells
+    ) > 0.9 * len(cells)
 
 
 def _holds_texts(sheet: Sheet) -> bool:
@@ -89,15 +95,18 @@ def _holds_texts(sheet: Sheet) -> bool:
             first.startswith((":", "#")) for first in firsts
         )
         return coded or (few and _is_prose([" ".join(cells[1:]) for cells in rows]))
+    if sheet.named("text") is not None and sheet.named("label") is not None:
+        return True
     texts = [column for column in range(sheet.width) if _is_prose(sheet.sample(column))]
-    if (named := sheet.named("text")) is not None and sheet.named("label") is not None:
-        texts = [named]
-    # Pairs may come with a sentence of context, but they have two columns of single words.
-    others = set(range(sheet.width)) - {*texts, *label_columns(sheet, [])}
-    words = [
-        column for column in others if sum(map(str.isalpha, sheet.sample(column))) > len(sheet.sample(0)) / 2
-    ]
-    return bool(texts) and len(words) < 2 and (named in texts or bool(label_columns(sheet, [*texts])))
+    labels = label_columns(sheet, [*texts])
+    others = set(range(sheet.width)) - {*texts, *labels}
+    return len(texts) == 1 and bool(labels) and all(_are_identifiers(sheet.sample(each)) for each in others)
+
+
+def _are_identifiers(cells: list[str]) -> bool:
+    """Row numbers or dates, and so neither the words nor the scores of pairs."""
+    scores = any((as_number(cell) or 0) % 1 for cell in cells)
+    return not scores and all(any(map(str.isdigit, cell)) for cell in cells)
 
 
 def _is_prose(cells: list[str]) -> bool:
@@ -112,7 +121,10 @@ def _is_prose(cells: list[str]) -> bool:
 
 
 def _may_hold_texts(sheet: Sheet) -> bool:
-    """Two columns, of which one has too few values to be the answers of a relation."""
-    if sheet.width != 2 or len(sheet.rows) < 20:
-        return False
-    return any(len(set(sheet.sample(column))) <= 3 for column in (0, 1))
+    """Two columns with too few answers for a relation; or long texts without two columns of single words."""
+    if sheet.width == 2 and len(sheet.rows) >= 20:
+        return any(len(set(sheet.sample(column))) <= 3 for column in (0, 1))
+    columns = [sheet.sample(column) for column in range(sheet.width)]
+    long = [_is_prose(cells) and words_per_cell(sheet, at) > _PROSE for at, cells in enumerate(columns)]
+    words = sum(sum(map(str.isalpha, cells)) > len(cells) / 2 for cells in columns)
+    return any(long) and words < 2 and bool(label_columns(sheet, []))

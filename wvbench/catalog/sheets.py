@@ -194,7 +194,10 @@ def _delimiter(path: Path, lines: list[str], suite: Suite) -> str:
         total = widths.total()
         if total - widths.pop(1, 0) > total / 2:
             evenness[delimiter] = max(widths.values()) / total + (delimiter == "\t")
-    return max(evenness, key=evenness.__getitem__, default={".csv": ",", ".tsv": "\t"}.get(path.suffix, " "))
+    fallback = {".csv": ",", ".tsv": "\t"}.get(path.suffix.lower(), " ")
+    if fallback == " ":  # commas here and there are only punctuation
+        evenness = {delimiter: share for delimiter, share in evenness.items() if share > 0.8}
+    return max(evenness, key=evenness.__getitem__, default=fallback)
 
 
 def _rows(path: Path, lines: list[str], delimiter: str) -> list[Row]:

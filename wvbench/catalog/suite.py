@@ -59,9 +59,8 @@ class Suite(Strict):
 
     # These are for probes.
     dataset: str | None = None
-    """A Hugging Face data set, by id or as a folder, in place of `files`."""
+    """A Hugging Face data set, as org/name, org/name@revision or a folder, in place of `files`."""
     config: str | None = None
-    revision: str | None = None
     splits: dict[Split, str] = Field(default_factory=dict)
     """What the data calls each split, where that is not the usual name."""
     documents: dict[Literal["train", "dev"], PositiveInt] = Field(default_factory=dict)

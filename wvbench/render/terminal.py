@@ -167,4 +167,4 @@ def _entity_table(name: str, suite: SuiteResult) -> Table:
         + [figures.interval(suite.intervals.get(f"f1{ending}"))]
         for ending in [*endings, ""]
     ]
-    return table([f"{name} entities", ">precision", ">recall", ">F1", ">95% interval"], rows)
+    return table([f"{name} type", ">precision", ">recall", ">F1", ">95% interval"], rows)

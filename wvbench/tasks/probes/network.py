@@ -12,7 +12,7 @@ from torch.nn.functional import embedding_bag, gelu
 from wvbench.stats import Array
 from wvbench.tasks.probes.encoding import Inputs
 
-_FIRST_SPREAD = 0.3  # inputs have a length near 1, whatever their dimension
+_FIRST_SPREAD = 0.1  # inputs have a length near 1, whatever their dimension
 
 
 @dataclass
@@ -79,7 +79,7 @@ class _Product(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, left: Tensor, right: Tensor) -> Tensor:
         context.save_for_backward(left, right)
-        return _times(left, right)
+        return _times(right.mT, left.mT).mT.contiguous()  # BLAS is faster with the long side first
 
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> tuple[Tensor, Tensor | None]:

@@ -20,6 +20,10 @@ class Recipe:
     """Adam's first learning rate, which falls with each epoch."""
     epochs: int
 
+    def layers(self, classes: int) -> list[int]:
+        """The hidden layers' sizes, widened where there are many classes to tell apart."""
+        return [max(size, classes) for size in self.hidden]
+
     def batch_size(self, items: int) -> int:
         low, high = _BATCH_RANGE
         return min(max(-(-items // _STEPS_PER_EPOCH), low), high, items)
@@ -33,5 +37,5 @@ class Recipe:
 
 RECIPES = {
     "classification": Recipe(hidden=(), penalties=(1e-5, 1e-4, 1e-3, 1e-2), rate=0.03, epochs=10),
-    "tagging": Recipe(hidden=(32,), penalties=(3e-5, 1e-4, 3e-4), rate=0.02, epochs=8),
+    "tagging": Recipe(hidden=(16,), penalties=(3e-5, 1e-4, 3e-4), rate=0.02, epochs=8),
 }

@@ -33,7 +33,8 @@ class Training:
         self._labels = torch.from_numpy(encoded.train.labels).to(device)
         self._batch = recipe.batch_size(len(self._labels))
         self._seeds = [np.random.default_rng([protocol.seed, 1, seed]) for seed in range(protocol.seeds)]
-        sizes = [draws[0].slots.shape[1] * draws[0].table.shape[1], *recipe.hidden, encoded.classes]
+        width = draws[0].slots.shape[1] * draws[0].table.shape[1]
+        sizes = [width, *recipe.layers(encoded.classes), encoded.classes]
         priors = np.bincount(encoded.train.labels) / len(self._labels)
         self._begin(Network.drawn(sizes, priors, recipe.penalties, self._seeds, device))
 
@@ -105,10 +106,11 @@ class Training:
     def _move_layers(self, gradients: list[Tensor], rate: float) -> None:
         """Adam. It is written out because each grid point has its own penalty."""
         self._steps += 1
-        rate *= (1 - _BETAS[1] ** self._steps) ** 0.5 / (1 - _BETAS[0] ** self._steps)
+        warmth = (1 - _BETAS[1] ** self._steps) ** 0.5
+        rate *= warmth / (1 - _BETAS[0] ** self._steps)
         for gradient, weight in zip(gradients, self.network.weights, strict=False):
             gradient.addcmul_(weight, self.network.penalty)
         for layer, gradient, (mean, square) in zip(self._layers, gradients, self._moments, strict=True):
             mean.lerp_(gradient, 1 - _BETAS[0])
             square.lerp_(gradient.square_(), 1 - _BETAS[1])
-            layer.addcdiv_(mean, torch.sqrt(square, out=gradient).add_(_EPSILON), value=-rate)
+            layer.addcdiv_(mean, torch.sqrt(square, out=gradient).add_(_EPSILON * warmth), value=-rate)
