@@ -63,6 +63,9 @@ TEXT_LAYOUTS = {
     "line-breaks.tsv": table(
         [("text", "label"), *((a.replace(" was", "\nwas"), b) for a, b in TEXTS)], delimiter="\t"
     ),
+    "tabs-in-text.tsv": table(
+        [("id", "text", "label"), *((a[5:7], a.replace(" ", "\t"), b) for a, b in TEXTS)], delimiter="\t"
+    ),
     "typed.csv": CLEAN + ",\n\n",
     "unquoted.tsv": lines("{1}\t{0}"),
     "label-first.txt": lines("__label__{1} {0}"),
@@ -132,7 +135,8 @@ def test_options_name_columns_and_numbered_labels(read):
 
 def test_spellings_of_a_class_are_one_class(read):
     assert (
-        read("x.csv", CLEAN[:-200] + CLEAN[-200:].replace(",good", ",Good")).data == read("y.csv", CLEAN).data
+        read("x.csv", CLEAN[:-200] + CLEAN[-200:].replace(",good", ",Good.")).data
+        == read("y.csv", CLEAN).data
     )
 
 

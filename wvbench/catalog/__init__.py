@@ -16,7 +16,8 @@ from wvbench.catalog.analogies import read_analogies
 from wvbench.catalog.downloads import Fetcher, UnavailableError
 from wvbench.catalog.labelled import ROLES, read_labelled
 from wvbench.catalog.pairs import read_pairs
-from wvbench.catalog.recognition import CONLL_SUFFIXES, JSON_SUFFIXES, probe_task
+from wvbench.catalog.recognition import CONLL_SUFFIXES, probe_task
+from wvbench.catalog.sheets import JSON_SUFFIXES
 from wvbench.catalog.suite import Suite
 from wvbench.catalog.tables import read_table
 from wvbench.errors import WvbenchError, unknown

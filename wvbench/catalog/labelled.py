@@ -3,6 +3,8 @@
 import ast
 import json
 import re
+import unicodedata
+from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 from statistics import median
@@ -187,17 +189,19 @@ def _with_splits(sheet: Sheet, suite: Suite, found: list[tuple[Row, Item]]) -> l
 
 
 def _respell_labels(items: list[Item], suite: Suite, task: str) -> None:
-    """Give numbered labels their names, and one spelling to classes typed as Good and good, or 1 and 1.0."""
-    spellings: dict[object, str] = {}
+    """Give numbered labels their names, and one spelling to a class typed as Good and good, or 1 and 1.0."""
+    spellings: dict[str, str] = {}
     respelled = {}
-    for label in dict.fromkeys(label for item in items for label in item.labels):
-        number = as_number(label)
+    for label, _ in Counter(label for item in items for label in item.labels).most_common():
+        plain = fold(unicodedata.normalize("NFKC", label)).removesuffix(".")
+        number = as_number(plain)
         if suite.labels and number is not None:
             if number not in range(len(suite.labels)):
                 item = next(item for item in items if label in item.labels)
                 raise item.error(label, f"the label {label} has no name among the {len(suite.labels)} given")
             respelled[label] = suite.labels[int(number)]
         elif task == "classification":
-            respelled[label] = spellings.setdefault(fold(label) if number is None else number, label)
+            is_whole = number is not None and number.is_integer()
+            respelled[label] = f"{number:.0f}" if is_whole else spellings.setdefault(plain, label)
     for item in items:
         item.labels = [respelled.get(label, label) for label in item.labels]

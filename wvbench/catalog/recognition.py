@@ -12,7 +12,6 @@ from wvbench.catalog.tables import as_number
 from wvbench.errors import WvbenchError
 
 CONLL_SUFFIXES = (".conll", ".conllu", ".iob", ".iob2", ".bio")
-JSON_SUFFIXES = (".jsonl", ".ndjson")
 _ENTITY_TAG = re.compile(r"O|[BIESLU]-\S+")
 _HEAD = 5000
 _PROSE = 5  # words, where a pair has three cells and an analogy four
@@ -27,7 +26,7 @@ def probe_task(path: Path, suite: Suite) -> str | None:
     if path.suffix.lower() in CONLL_SUFFIXES:
         return "tagging"
     lines = read_lines(path, suite)
-    if holds_json(lines) or path.suffix.lower() in JSON_SUFFIXES:
+    if holds_json(path, lines):
         return records_task(read_sheet(path, lines, suite), suite)
     lines = lines[: suite.skip + _HEAD]
     try:

@@ -5,6 +5,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -25,7 +26,8 @@ ROLE_NAMES = {
 }
 """The usual names of each role's column, the likeliest first."""
 
-LABEL_FIRST = re.compile(r"(__label__\S+|[-+]?\d+) +[^\t]+")
+JSON_SUFFIXES = (".jsonl", ".ndjson")
+_LABEL_FIRST = re.compile(r"(__label__\S+|[-+]?\d+) +[^\t]+")
 _JSON_START = re.compile(r'\s*(\[\s*)?\{\s*"')
 _QUOTED = re.compile(r'"((?:[^"]|"")+)"')
 _PADDING = " \t\xa0"
@@ -90,12 +92,12 @@ def read_lines(path: Path, suite: Suite) -> list[str]:
     return ["" if number < suite.skip else line for number, line in enumerate(read_text(path).split("\n"))]
 
 
-def holds_json(lines: list[str]) -> bool:
-    return bool(_JSON_START.match("".join(lines[:_SAMPLE])))
+def holds_json(path: Path, lines: list[str]) -> bool:
+    return path.suffix.lower() in JSON_SUFFIXES or bool(_JSON_START.match("".join(lines[:_SAMPLE])))
 
 
 def read_sheet(path: Path, lines: list[str], suite: Suite) -> Sheet:
-    if holds_json(lines):
+    if holds_json(path, lines):
         return from_records(str(path), _json_records(path, lines))
     delimiter = suite.delimiter
     if declared := re.fullmatch('"?sep=(.)"?', lines[0]):  # Excel's own hint
@@ -179,16 +181,13 @@ def _usual_width(rows: list[Row]) -> int:
 def _delimiter(path: Path, lines: list[str], suite: Suite) -> str:
     """Of the separators that most rows hold, the one that cuts them most evenly; or else a space."""
     sample = [line for line in lines[: 4 * _SAMPLE] if line.strip() and not line.startswith("# ")]
-    if sum(bool(LABEL_FIRST.fullmatch(line)) for line in sample) > 0.9 * len(sample):
+    if sum(bool(_LABEL_FIRST.fullmatch(line)) for line in sample) > 0.9 * len(sample):
         return " "
     evenness = {}
     for delimiter in "\t;|,":
-        quoting = csv.QUOTE_NONE if delimiter == "\t" else csv.QUOTE_MINIMAL
-        cut = (line[:2000] for line in sample)
+        cut = (line.replace('"', "") if delimiter == "\t" else line for line in sample)
         try:
-            widths = Counter(
-                map(len, csv.reader(cut, delimiter=delimiter, quoting=quoting, skipinitialspace=True))
-            )
+            widths = Counter(map(len, csv.reader(cut, delimiter=delimiter, skipinitialspace=True)))
         except csv.Error:
             continue
         total = widths.total()
@@ -203,17 +202,27 @@ def _delimiter(path: Path, lines: list[str], suite: Suite) -> str:
 def _rows(path: Path, lines: list[str], delimiter: str) -> list[Row]:
     if delimiter == " ":
         rows = [Row(number, re.findall(r"[^ \t]+", line)) for number, line in enumerate(lines, 1)]
-    elif delimiter != "\t":
-        rows = _quoted_rows(path, lines, delimiter)
-    else:  # most programs write tabs without quoting, and then a quotation mark is only text
-        rows = [Row(number, list(map(_unquoted, line.split("\t")))) for number, line in enumerate(lines, 1)]
-        if any(len(row.cells) == 1 and '"' in row.cells[0] and row.cells[0][0] != "#" for row in rows):
-            rows = _quoted_rows(path, lines, delimiter)
+    else:
+        rows = _tabbed_rows(path, lines) if delimiter == "\t" else _quoted_rows(path, lines, delimiter)
     for row in rows:
         row.cells[:] = [cell.strip(_PADDING) for cell in row.cells]
         while row.cells and not row.cells[-1]:
             row.cells.pop()
     return [row for row in rows if row.cells]
+
+
+def _tabbed_rows(path: Path, lines: list[str]) -> list[Row]:
+    """Tabs mostly come without quoting, so quotes span tabs and lines only where that evens the rows."""
+    readings = [[Row(number, list(map(_unquoted, line.split("\t")))) for number, line in enumerate(lines, 1)]]
+    if _uneven(readings[0]) and not any(row.cells[0] == '"' for row in readings[0]):
+        with suppress(WvbenchError):
+            readings.append(_quoted_rows(path, lines, "\t"))
+    return min(readings, key=_uneven)
+
+
+def _uneven(rows: list[Row]) -> int:
+    widths = Counter(len(row.cells) for row in rows if any(row.cells))
+    return widths.total() - max(widths.values(), default=0)
 
 
 def _unquoted(cell: str) -> str:

@@ -23,4 +23,6 @@ def tokenizer(kind: Tokenize, texts: list[str]) -> Callable[[str], list[str]]:
     letter = rf"(?:(?!{_CLITIC})[^\s{re.escape(marks)}])"
     joiner = rf"(?!{_CLITIC})[-_']|(?<=\d)[.,:](?=\d)"
     token = re.compile(rf"{_CLITIC}|{letter}+(?:(?:{joiner}){letter}+)*|\.\.\.|--|\S", re.I)
-    return lambda text: token.findall(text.replace("\N{RIGHT SINGLE QUOTATION MARK}", "'"))
+    return lambda text: token.findall(
+        unicodedata.normalize("NFC", text).replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
+    )

@@ -1,5 +1,7 @@
 """Predicted labels against gold ones: whole entities where tags mark spans, and otherwise single labels."""
 
+from typing import Any
+
 import numpy as np
 from scipy.sparse import csr_array
 
@@ -58,7 +60,7 @@ class Marker:
         kind = np.where(which == 2, self.gold[item], mentions[seed, item]) % len(self.kinds)
         shape = (3, len(labels), len(self.kinds))
         places = np.ravel_multi_index((which, seed, kind), shape), self.sentences[item]
-        tally = csr_array((np.ones(len(item)), places), (np.prod(shape), self.sentences[-1] + 1))
+        tally: Any = csr_array((np.ones(len(item)), places), (np.prod(shape), self.sentences[-1] + 1))
         return np.column_stack([tally.sum(axis=1), stats.resampled_sums(tally, protocol)]).reshape(*shape, -1)
 
     def _masks(self, mentions: Array) -> Array:

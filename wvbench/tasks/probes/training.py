@@ -57,7 +57,7 @@ class Training:
 
     def epoch(self, rate: float) -> None:
         order = np.array([random.permutation(len(self._labels)) for random in self._seeds])
-        for items in torch.from_numpy(order).to(self._device).split(self._batch, dim=1):
+        for items in torch.split(torch.from_numpy(order).to(self._device), self._batch, dim=1):
             self._step(items, rate)
         scores = self._dev.score(self.predict(self.network, self._encoded.dev))
         for seed, point in enumerate(scores.argmax(axis=1)):
@@ -74,7 +74,7 @@ class Training:
     def predict(self, network: Network, part: Part) -> Array:
         labels = []
         everything = torch.from_numpy(part.items).to(self._device).expand(len(self._seeds), -1)
-        for items in everything.split(_ITEMS_AT_ONCE, dim=1):
+        for items in torch.split(everything, _ITEMS_AT_ONCE, dim=1):
             rows = network.rows
             features = self._features.frozen(items) if rows is None else self._features.tuned(items, rows)[0]
             labels.append(network.logits(features).max(dim=2).indices)
