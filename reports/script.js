@@ -13,7 +13,7 @@ function sortBy(table, header) {
 
   // The first click puts the best first. Ranks are stored negated, since for them less is better.
   const rows = [...table.tBodies[0].rows];
-  const rising = !numeric || rows.every((row) => row.cells[column].classList.length === 1);
+  const rising = !numeric || rows[0].cells[column].classList.contains("rank");
   header.setAttribute("aria-sort", rising !== again ? "ascending" : "descending");
   const sign = again ? -1 : 1;
   rows.sort((first, second) => {

@@ -16,7 +16,7 @@ from wvbench.evaluation import ProbeOptions, result_of, score_suite
 from wvbench.files import StrPath
 from wvbench.lookup import Lookup
 from wvbench.protocol import Protocol, as_protocol
-from wvbench.results import AnalogyOutcomes, PairOutcomes, Result
+from wvbench.results import Result, SentenceOutcomes
 from wvbench.tasks import analogy, similarity
 
 __all__ = ["Diagnosis", "Finding", "diagnose"]
@@ -37,10 +37,9 @@ def diagnose(
     lookup = Lookup(as_vectors(vectors), protocol)
     result, answers = _score(loaded, lookup)
     needs = {
-        suite.name: Needs.of(items).with_every_answer(suite.data, lookup)
+        suite.name: Needs.from_data(items, suite.data, lookup)
         for suite in loaded
-        if isinstance(items := result[suite.name].items, PairOutcomes | AnalogyOutcomes)
-        and len(items.covered)
+        if (items := result[suite.name].items) and result[suite.name].total
     }
     gaps = Gaps(needs, lookup)
     if text:
@@ -55,7 +54,9 @@ def diagnose(
         mends=gaps.mends,
         corpus=text.coverage(lookup, gaps) if text else None,
         errors={
-            name: mistakes.suite_errors(each, answers.get(name), lookup, text) for name, each in needs.items()
+            name: mistakes.suite_errors(each, answers.get(name), lookup, text)
+            for name, each in needs.items()
+            if not isinstance(each.items, SentenceOutcomes)
         },
         leaning=mistakes.leaning(similar, related),
         health=health([*(each.items for each in needs.values()), similar, related], lookup),

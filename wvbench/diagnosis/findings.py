@@ -30,6 +30,7 @@ def findings_of(diagnosis: Diagnosis, gaps: Gaps) -> list[Finding]:
         *_zero_rows(diagnosis, gaps),
         *_composed(diagnosis),
         *_own_text(diagnosis),
+        *_unscored(diagnosis),
         *table_findings(diagnosis.health),
     ]
     return sorted(found, key=lambda finding: -finding.weight)
@@ -88,9 +89,10 @@ def _absent(diagnosis: Diagnosis, gaps: Gaps) -> Iterator[Finding]:
     evidence = f"Absent words cost {losses}. The costliest are {_costliest(diagnosis, 'absent')}."
     if rows >= 2_000 and min(lost.values()) > (0.99 if rows < _SMALL_VOCABULARY else 0.9):
         title = f"The table's {rows:,} words are hardly ever the suites' words"
-        remedy = (
-            "Check that the keys are words in the suites' language, or choose others from `wvbench suites`."
-        )
+        remedy = "Check that the keys are words in the suites' language, or choose other suites with --suite."
+    elif gaps.composes:
+        title = f"Many answers of {', '.join(hurt)} are not among the model's whole words"
+        remedy = "An answer cannot be composed from subwords. Lower min_count, or learn more pieces."
     elif rows < _SMALL_VOCABULARY:
         title = f"The vocabulary is too small for these suites: it has only {rows:,} words"
         remedy = "Export the whole table if this one was cut short. Otherwise lower min_count or add text."
@@ -155,6 +157,19 @@ def _composed(diagnosis: Diagnosis) -> Iterator[Finding]:
         remedy="Train on text that has these words. --unseen uncovered scores the stored words alone.",
         weight=sum(weak.values()) / len(diagnosis.errors),
     )
+
+
+def _unscored(diagnosis: Diagnosis) -> Iterator[Finding]:
+    """So that "nothing found" never stands for "nothing looked at"."""
+    unscored = {name: each for name, each in diagnosis.result.suites.items() if not each.total}
+    if unscored:
+        yield Finding(
+            kind="unscored",
+            title=f"{', '.join(unscored)} could not be scored",
+            evidence=" ".join(f"{name}: {'; '.join(each.notes)}." for name, each in unscored.items()),
+            remedy="Mend that, or choose other suites with --suite.",
+            weight=0,
+        )
 
 
 def _own_text(diagnosis: Diagnosis) -> Iterator[Finding]:

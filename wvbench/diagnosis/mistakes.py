@@ -10,7 +10,7 @@ from wvbench.diagnosis.corpus import Corpus
 from wvbench.diagnosis.needs import Needs
 from wvbench.diagnosis.records import Disagreement, Leaning, Part, SectionErrors, SuiteErrors, WrongAnswer
 from wvbench.lookup import Lookup, Source
-from wvbench.results import METHODS, RELIABLE_COVERAGE, PairOutcomes
+from wvbench.results import METHODS, RELIABLE_COVERAGE, AnalogyOutcomes, PairOutcomes
 from wvbench.stats import Array
 from wvbench.tasks.analogy import Answers
 
@@ -65,7 +65,11 @@ def _by_source(needs: Needs) -> list[Part]:
 
 
 def _words_of(needs: Needs) -> Array:
-    return np.asarray(np.r_[needs.inputs, Needs.of(needs.items).answers])
+    """Each item's inputs, and then its first answer."""
+    items = needs.items
+    return (
+        np.r_[needs.inputs, Needs.of(items).answers] if isinstance(items, AnalogyOutcomes) else needs.inputs
+    )
 
 
 def _by_row(needs: Needs, lookup: Lookup) -> list[Part]:

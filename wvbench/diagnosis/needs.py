@@ -8,7 +8,7 @@ import numpy as np
 
 from wvbench.lookup import Lookup, Source
 from wvbench.protocol import Protocol
-from wvbench.results import AnalogyOutcomes, PairOutcomes
+from wvbench.results import AnalogyOutcomes, Outcomes, PairOutcomes
 from wvbench.stats import Array
 
 NO_WORD = -1
@@ -18,11 +18,11 @@ NO_WORD = -1
 class Needs:
     """An item needs a vector for each of its inputs and, if it has answers, a row for one of them."""
 
-    items: PairOutcomes | AnalogyOutcomes
+    items: Outcomes
     inputs: Array
     """Inputs x items, into `items.words`."""
     answers: Array
-    """Alternatives x items, padded with NO_WORD. Pairs have no alternatives."""
+    """Alternatives x items, padded with NO_WORD. Only analogies have any."""
 
     @classmethod
     def of(cls, items: PairOutcomes | AnalogyOutcomes) -> "Needs":
@@ -32,20 +32,26 @@ class Needs:
         (a, b), (c, d) = (items.pairs[1:, pairs] for pairs in items.questions)
         return cls(items, np.array([a, b, c]), d[None])
 
-    def with_every_answer(self, data: Any, lookup: Lookup) -> "Needs":
-        if isinstance(self.items, PairOutcomes):
-            return self
-        numbers = {word: number for number, word in enumerate(self.items.words)}
+    @classmethod
+    def from_data(cls, items: Outcomes, data: Any, lookup: Lookup) -> "Needs":
+        """With every answer of each question. A probe's items are its test tokens."""
+        if isinstance(items, PairOutcomes):
+            return cls.of(items)
+        numbers = {word: number for number, word in enumerate(items.words)}
+        if not isinstance(items, AnalogyOutcomes):
+            tokens = np.array([[numbers[token] for sentence in data.test for token in sentence.tokens]])
+            return cls(items, tokens, tokens[:0])
+        inputs = cls.of(items).inputs
         table = np.full((max(len(pair.answers) for pair in data.pairs), len(data.pairs)), NO_WORD, np.int32)
         for column, pair in zip(table.T, data.pairs, strict=True):
             column[: len(pair.answers)] = [numbers[word] for word in pair.answers]
-        answers = table[:, self.items.questions[1]]
+        answers = table[:, items.questions[1]]
         if _bars_inputs(lookup.protocol):
             exact = lookup.protocol.analogy_inputs == "exclude-exact"
-            spellings = self.items.words if exact else list(map(lookup.fold, self.items.words))
+            spellings = items.words if exact else list(map(lookup.fold, items.words))
             spelling = np.unique(np.array(spellings, object), return_inverse=True)[1].astype(np.int32)
-            answers[(spelling[answers][:, None] == spelling[self.inputs]).any(axis=1)] = NO_WORD
-        return Needs(self.items, self.inputs, answers)
+            answers[(spelling[answers][:, None] == spelling[inputs]).any(axis=1)] = NO_WORD
+        return cls(items, inputs, answers)
 
     def available(self, lookup: Lookup) -> tuple[Array, Array]:
         """For each word, whether it can serve as an input, and whether as an answer."""
@@ -64,10 +70,11 @@ class Needs:
     def costs(self, as_input: Array, as_answer: Array) -> Counter[str]:
         """How many uncovered items each word is missing from."""
         lacking = np.where(as_input[self.inputs], NO_WORD, self.inputs)
-        if len(self.answers):
+        if isinstance(self.items, AnalogyOutcomes):
             first = np.take_along_axis(self.answers, (self.answers != NO_WORD).argmax(axis=0)[None], 0)
             lacking = np.r_[lacking, np.where(self._answered(as_answer), NO_WORD, first)]
-        lacking = np.sort(lacking[:, ~self.items.covered], axis=0)
+            lacking = lacking[:, ~self.items.covered]  # an answer that is not listed may have served
+        lacking = np.sort(lacking, axis=0)
         once = lacking[np.diff(lacking, axis=0, prepend=NO_WORD) > 0]
         words, counts = np.unique(once, return_counts=True)
         return Counter({self.items.words[word]: int(n) for word, n in zip(words, counts, strict=True)})

@@ -46,11 +46,11 @@ def tables(diagnosis: Diagnosis, brief: bool = False) -> dict[str, list[Table]]:
 
 def _coverage(diagnosis: Diagnosis, longest: int) -> Iterator[Table]:
     suites = diagnosis.result.suites
-    now = {name: suites[name].coverage for name in diagnosis.errors}
     options = {mend.flags: mend.coverage for mend in diagnosis.mends}
     if diagnosis.corpus:
         options |= {f"min_count {n}": row for n, row in diagnosis.corpus.coverage_by_min_count.items()}
     if options:
+        now = {name: suites[name].coverage for name in next(iter(options.values()))}
         rows = [
             [name, *map(figures.share, row.values())] for name, row in ({"as it is": now} | options).items()
         ]

@@ -10,7 +10,7 @@ from wvbench.render.report.sections import Section
 from wvbench.render.tables import Cell, Table
 from wvbench.results import AnalogyOutcomes, PairOutcomes, Result
 
-_WORDS_SHOWN = 8
+_WORDS_SHOWN = 6
 
 
 def coverage_section(results: Sequence[Result]) -> Section:
@@ -22,13 +22,13 @@ def coverage_section(results: Sequence[Result]) -> Section:
                 suites["; ".join(scores.notes)].append(name)
         notes = [f"{', '.join(names)}: {note}." for note, names in suites.items()]
         costs = _costs(result)
-        words = ", ".join(f"{word} ({count:,})" for word, count in costs.most_common(_WORDS_SHOWN))
+        words = ", ".join(f"{word}\xa0({count:,})" for word, count in costs.most_common(_WORDS_SHOWN))
         if notes or costs:
             rows.append([Cell(result.model.name, kind="name"), Cell(f"{len(costs):,}"), Cell(words, notes)])
     if not rows:
         return Section("coverage", "Coverage", note="No similarity or analogy suite misses a word.")
     headers = ["model", ">missing words", "the costliest, with the items that each costs"]
-    note = "`wvbench diagnose` gives each word's cause, and what a mend would bring."
+    note = "The command wvbench diagnose gives each word's cause, and what a mend would bring."
     return Section("coverage", "Coverage", tables=[Table("", headers, rows, note, "prose")])
 
 

@@ -62,7 +62,7 @@ def _opening(subject: Subject) -> dict[str, Any]:
     if isinstance(subject, GateReport):
         return _gate_opening(subject)
     if isinstance(subject, Diagnosis):
-        healthy = "The suites' words are covered, the scores are above chance, and the table is sound."
+        healthy = "No fault shows in the coverage, the scores or the table."
         return {
             "kind": "diagnosis",
             "headline": subject.verdict.removesuffix("."),

@@ -22,10 +22,10 @@ _NAME_WIDTH = 135
 _MAP = 420
 _MAP_FONT = 11
 _MARKS = {
-    "random": ("X", SERIES[1]),
-    "majority": ("|", MUTED),
-    "reference": ("*", SERIES[2]),
-    "finetuned": ("^", SERIES[3]),
+    "random": ("X", SERIES[1], 9, "✖ random floor"),
+    "majority": ("|", MUTED, 11, "| majority label"),
+    "reference": ("*", SERIES[2], 15, "★ reference"),
+    "finetuned": ("^", SERIES[3], 10, "▲ fine-tuned"),
 }
 
 
@@ -40,22 +40,22 @@ def intervals(suite: str, scores: Mapping[str, SuiteResult], best: Sequence[str]
     """A dot and its interval for each model. Names too long for a margin go above their lines."""
     widest = max(map(text_width, scores))
     beside = widest <= _NAME_WIDTH
+    many = len(scores) > 12
     left, pitch = (widest + 12, 22) if beside else (8, 33)
-    with chart(_WIDTH, pitch * len(scores) + 28, (4, 50, 24, left)) as axes:
+    with chart(_WIDTH, pitch * len(scores) + 28 + 20 * many, (24 if many else 4, 50, 24, left)) as axes:
         hover: dict[Any, list[str]] = {}
         across = axes.get_yaxis_transform()
         for row, (name, each) in enumerate(scores.items()):
             colour = SERIES[0] if name in best else MUTED
             y = row if beside else row + 0.2
             if each.interval:
-                dashes = "solid" if each.trusted else (0, (1, 1.5))
-                axes.plot(each.interval, [y, y], color=colour, lw=2, ls=dashes, solid_capstyle="round")
+                axes.plot(each.interval, [y, y], color=colour, lw=2 if each.trusted else 0.8)
             ring: dict[str, Any] = {} if each.trusted else {"mfc": "none", "mew": 1.3}
-            (dot,) = axes.plot([each.score or 0], [y], "o", color=colour, ms=8, **ring)
+            (dot,) = axes.plot([each.score or 0], [y], "o", color=colour, ms=8, zorder=3, **ring)
             hover[dot] = [f"{name}: {figures.score(each.score, 3)} {figures.interval(each.interval)}"]
-            for metric, (marker, tint) in _MARKS.items():
+            for metric, (marker, tint, size, _) in _MARKS.items():
                 if (value := each.metrics.get(metric)) is not None:
-                    (mark,) = axes.plot([value], [y], marker, color=tint, ms=9, mew=1.5 * (marker == "|"))
+                    (mark,) = axes.plot([value], [y], marker, color=tint, ms=size, mew=1.5 * (marker == "|"))
                     hover[mark] = [f"{name}, {metric}: {value:.3f}"]
             place: dict[str, Any] = {
                 "transform": across,
@@ -67,11 +67,17 @@ def intervals(suite: str, scores: Mapping[str, SuiteResult], best: Sequence[str]
             else:
                 axes.text(0, y - 0.42, fitted(name, _WIDTH - 16), **place)
             axes.text(1.04, y, figures.score(each.score, 3) + "*" * (not each.trusted), **place)
+        axes.tick_params(labeltop=many)
         low, high = axes.get_xlim()
         pad = max(0, 0.1 - (high - low)) / 2  # a narrow axis would make small gaps look large
         axes.set(xlim=(low - pad, high + pad), ylim=(len(scores) - 0.5, -0.5), yticks=[])
-        axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+        axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
         return inline_svg(axes, f"Scores and 95% intervals on {suite}", hover)
+
+
+def legend(scores: SuiteResult) -> list[str]:
+    """The marks that `intervals` draws beside a probe's score."""
+    return [key for metric, (*_, key) in _MARKS.items() if metric in scores.metrics]
 
 
 def scatter(label: str, items: PairOutcomes, most: int, series: int) -> Markup:
@@ -83,7 +89,7 @@ def scatter(label: str, items: PairOutcomes, most: int, series: int) -> Markup:
     with chart(260, 230, (8, 10, 38, 48)) as axes:
         size, alpha = (3.5, 0.35) if len(shown) > 600 else (4.5, 0.55)
         (dots,) = axes.plot(human, cosine, "o", ms=size, alpha=alpha, color=SERIES[series])
-        axes.set(xlabel="human score", ylabel="cosine", ylim=(min(-0.2, cosine.min() - 0.05), 1.05))
+        axes.set(xlabel="human score", ylabel="cosine", ylim=(min(-0.35, cosine.min() - 0.05), 1.05))
         axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
         axes.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
         texts = [

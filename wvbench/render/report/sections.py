@@ -60,16 +60,16 @@ def score_sections(comparison: Comparison, drawn: bool) -> Iterator[Section]:
         "probes",
         "Probes",
         "Small classifiers trained on the vectors. The floor is the same classifier on random vectors, "
-        "and the lift is the score above it."
-        + " ● score, ✖ random floor, | majority label, ★ reference, ▲ fine-tuned."
-        * drawn,
+        "and the lift is the score above it.",
         [_intervals(comparison, suite) for suite in probes if drawn],
         [standings.probe_table(comparison, suite) for suite in probes],
     )
     yield Section(
         "pairs",
-        "Human score against cosine",
-        "Each dot is a pair of words. Point at one to read it.",
+        "Word pairs",
+        "Human score against cosine"
+        + ", for the top two models" * several
+        + ". Point at a dot to read its pair.",
         list(_scatters(comparison)) if drawn else [],
     )
 
@@ -79,8 +79,8 @@ def _intervals(comparison: Comparison, suite: str) -> Chart:
     order = sorted(scores, key=lambda name: (not scores[name].trusted, -(scores[name].score or 0)))
     best = [name for name, rank in comparison.ranks[suite].items() if rank == 1]
     first = scores[order[0]]
-    caption = figures.metric(first.metric or "score")
-    caption += f", {first.total:,} items" * (first.data.task not in _PROBES)
+    details = plots.legend(first) or [f"{first.total:,} items"]
+    caption = ", ".join([figures.metric(first.metric or "score"), *details])
     svg = plots.intervals(suite, {name: scores[name] for name in order}, best)
     return Chart(suite_label(comparison, suite), caption, svg)
 
@@ -110,7 +110,7 @@ def word_sections(glimpses: Mapping[str, Glimpse], seed: int, drawn: bool) -> It
     rows = [[Cell(word, kind="name"), *(_near(each, word) for each in shown.values())] for word in words]
     yield Section(
         "neighbours",
-        "Nearest neighbours",
+        "Neighbours",
         "The closest words by cosine, closest first." + _first_only(len(shown), len(glimpses)),
         tables=[Table("", ["word", *shown], rows, kind="neighbours")] if rows else [],
     )

@@ -9,7 +9,9 @@ from wvbench.render.tables import Cell, Table
 from wvbench.results import METHODS, Result, Score, SuiteResult
 
 _NAMED_COLUMNS = 6
+_WIDE_COLUMNS = 24
 _DUELS_LISTED = 300
+_EVIDENCE = [">lead", "the gap is", ">95% interval", ">Holm's p"]
 _VERDICTS = {"win": "real", "tie": "may be chance", "undecided": "undecided"}
 
 
@@ -28,19 +30,20 @@ def leaderboard(comparison: Comparison) -> Table:
         if scores is None or scores.status == "unavailable":
             return Cell("missing" if scores is None else scores.status, kind="absent")
         details = [figures.interval(scores.interval)] * bool(scores.interval)
-        details.append(f"{figures.share(scores.coverage)} covered")
+        standing = f"{_ordinal(rank)}, " if rank and several else ""
+        details.append(f"{standing}{figures.share(scores.coverage)} covered")
         if rank is None:
             details.append("unreliable" if scores.status == "unreliable" else "no score")
             return Cell(figures.score(scores.score, 3), details, "score unreliable")
         kind = "score best" if rank == 1 and several else "score"
-        return Cell(figures.score(scores.score, 3), details + [f"rank {rank}"] * several, kind, scores.score)
+        return Cell(figures.score(scores.score, 3), details, kind, scores.score)
 
     several = len(comparison.models) > 1
     rows = [
         [
-            Cell(str(place), order=-place),
+            Cell(str(place), kind="rank", order=-place),
             Cell(name, [f"{result.model.rows:,} words × {result.model.dim}"], "name"),
-            Cell(f"{comparison.mean_ranks[name]:.2f}", order=-comparison.mean_ranks[name]),
+            Cell(f"{comparison.mean_ranks[name]:.2f}", kind="rank", order=-comparison.mean_ranks[name]),
             *(cell(name, suite) for suite in comparison.suites),
         ]
         for name, result in comparison.results.items()
@@ -55,20 +58,17 @@ def leaderboard(comparison: Comparison) -> Table:
     note = "Each score has its 95% interval. Under 70% coverage a score is unreliable, and is not ranked."
     if not several:
         return Table("", [headers[1], *headers[3:]], [[row[1], *row[3:]] for row in rows], note, "board")
-    note += " A model's rank is 1 plus the number of models that beat it by more than chance."
+    note += " A rank is 1 plus the number of models that beat it by more than chance."
     return Table("", headers, rows, note, "board sortable")
 
 
 def top_gap(comparison: Comparison) -> Iterator[Table]:
     """The paired tests between the first two models."""
-    top = set(comparison.models[:2])
-    duels = [duel for duel in _duels(comparison) if {duel.first, duel.second} == top]
+    top = comparison.models[:2]
+    duels = [duel for duel in _duels(comparison) if {duel.first, duel.second} == set(top)]
     if duels:
-        rows = [
-            [duel.suite, duel.first if duel.difference else "neither", *_evidence(duel)] for duel in duels
-        ]
-        headers = ["suite", "ahead", ">by", "the gap is", ">95% interval", ">p"]
-        yield Table("{} against {}".format(*comparison.models[:2]), headers, rows, kind="gap")
+        rows = [[duel.suite, *_evidence(duel, 1 if duel.first == top[0] else -1)] for duel in duels]
+        yield Table("The lead of {} over {}".format(*top), ["suite", *_EVIDENCE], rows, kind="gap")
 
 
 def who_beats_whom(comparison: Comparison) -> Iterator[Table]:
@@ -86,9 +86,14 @@ def who_beats_whom(comparison: Comparison) -> Iterator[Table]:
         won, lost = wins[model, other], wins[other, model]
         lead = (len(won) - len(lost)) / len(comparison.suites)
         hover = f"{model} beats {other} on {', '.join(won) or 'no suite'}"
-        return Cell(f"{len(won)}–{len(lost)}", kind="loss" * (lead < 0), shade=abs(lead), hover=hover)
+        return Cell(
+            f"{len(won)}–{len(lost)}" if wide else str(len(won)),
+            kind="loss" * (lead < 0),
+            shade=abs(lead),
+            hover=hover,
+        )
 
-    named = len(models) <= _NAMED_COLUMNS
+    named, wide = len(models) <= _NAMED_COLUMNS, len(models) <= _WIDE_COLUMNS
     names = [name if named else f"{number}. {name}" for number, name in enumerate(models, 1)]
     yield Table(
         "",
@@ -97,13 +102,14 @@ def who_beats_whom(comparison: Comparison) -> Iterator[Table]:
             [Cell(name, kind="name"), *(cell(it, other) for other in models)]
             for name, it in zip(names, models, strict=True)
         ],
-        "Suites that the row's model wins, then loses, against the column's, by more than chance. "
+        f"Suites that the row's model wins{', then loses,' * wide} against the column's, "
+        "by more than chance. Blue is ahead and orange behind. "
         "Each two models are tested on the items that both cover, with Holm's correction. "
         "A dot marks two with no reliable suite in common.",
-        "heat" if named else "heat dense",
+        "heat" if named else "heat dense" + " tiny" * (not wide),
     )
     if len(duels) <= _DUELS_LISTED:
-        headers = ["suite", "ahead", "behind", ">by", "the gap is", ">95% interval", ">p", ">shared items"]
+        headers = ["suite", "ahead", "behind", *_EVIDENCE, ">shared items"]
         rows = [[it.suite, it.first, it.second, *_evidence(it), figures.share(it.shared)] for it in duels]
         yield Table("Every paired test", headers, rows, kind="folded")
 
@@ -112,10 +118,19 @@ def _duels(comparison: Comparison) -> list[Duel]:
     return [duel for duels in comparison.duels.values() for duel in duels]
 
 
-def _evidence(duel: Duel) -> list[Cell | str]:
+def _evidence(duel: Duel, sign: int = 1) -> list[Cell | str]:
+    """With a sign of -1, as the model that is behind sees it."""
     verdict = Cell(_VERDICTS[duel.verdict], duel.cautions, "good" if duel.verdict == "win" else "absent")
+    lead, interval = duel.difference and sign * duel.difference, duel.interval
+    if interval and sign < 0:
+        interval = -interval[1], -interval[0]
     p = figures.p_value(duel.p).removeprefix("p ").removeprefix("= ")
-    return [figures.change(duel.difference, 3), verdict, figures.interval(duel.interval), p]
+    return [figures.change(lead, 3), verdict, figures.interval(interval), p]
+
+
+def _ordinal(number: int) -> str:
+    endings = {} if number % 100 in (11, 12, 13) else {1: "st", 2: "nd", 3: "rd"}
+    return f"{number}{endings.get(number % 10, 'th')}"
 
 
 def analogy_maps(comparison: Comparison) -> Iterator[Table]:

@@ -99,13 +99,11 @@ def read_groups(path: Path) -> Groups:
         raise WvbenchError(f"{path}: a file of word groups may have at most {_MAX_BYTES // 10**6} MB")
     lines = {number: _bare(line) for number, line in enumerate(read_text(path).split("\n"), 1)}
     lines = {number: line for number, line in lines.items() if line and not re.match("#( |#|$)", line)}
-    named = any(map(_COLON.search, lines.values()))
+    named, commas = (any(map(mark.search, lines.values())) for mark in (_COLON, _COMMA))
     groups: Groups = {}
     for number, line in lines.items():
         *name, rest = _COLON.split(line, maxsplit=1)
-        words = [
-            word for word in map(_bare, _COMMA.split(rest) if _COMMA.search(rest) else rest.split()) if word
-        ]
+        words = [word for word in map(_bare, _COMMA.split(rest) if commas else rest.split()) if word]
         if not words or (named and not any(map(_bare, name))) or (not named and _COMMA.search(line)):
             raise WvbenchError(f"{path}: line {number}: write each group as `name: word, word, word`")
         group = groups.setdefault(_bare(name[0]) if named else "words", [])
