@@ -48,7 +48,7 @@ class Word2Vec(nn.Module, ABC):
         self.negative, self.bags = negative, bags
         # NumPy asks the system for huge pages, which speed up reading and writing scattered rows.
         noise = np.random.default_rng(seed).random((bags.row_count if bags else words, dim), np.float32)
-        self.input = nn.Parameter(torch.from_numpy(noise).mul_(2).sub_(1).div_(dim))
+        self.input = nn.Parameter(torch.from_numpy(noise).sub_(0.5).mul_(1.6 / dim**0.5))
         self.output = nn.Parameter(torch.from_numpy(np.full((words, dim), 0, np.float32)))
 
         # word2vec draws each window's reach from 1 to `window`. This is the chance that it spans each gap.

@@ -12,10 +12,13 @@ from reference_models.tables import RowGradients, gather
 class RowOptimizer(nn.Module, ABC):
     """Updates one table. Its state is in buffers, so that it moves to a GPU and into a checkpoint."""
 
+    totals: Tensor
+
     def __init__(self, table: Tensor, clip: float, gain: float = 1.0) -> None:
         """Gradients are multiplied by `gain`. `clip` is the longest that a row's may be; 0 sets no limit."""
         super().__init__()
         self.table, self.clip, self.gain = table.detach(), clip, gain
+        self.register_buffer("totals", self.table.new_zeros(len(table)), persistent=False)
 
     @abstractmethod
     def step(self, gradients: RowGradients, rate: Tensor) -> None:
@@ -26,7 +29,7 @@ class RowOptimizer(nn.Module, ABC):
         if not self.clip:
             return scales
         # A sum is no longer than its parts' lengths together, and those are far cheaper to add up.
-        totals = self.table.new_zeros(len(self.table)).scatter_add_(0, rows, lengths)
+        totals = self.totals.scatter_(0, rows, 0).scatter_add_(0, rows, lengths)
         return torch.minimum(scales, self.clip / totals.index_select(0, rows))
 
 
@@ -50,7 +53,7 @@ class Adagrad(SGD):
     usual start from zero would let its first gradient throw it far.
     """
 
-    START = 1000.0
+    START = 5000.0
     squares: Tensor
 
     def __init__(self, table: Tensor, clip: float, gain: float = 1.0) -> None:
@@ -82,7 +85,9 @@ class Adam(RowOptimizer):
         values.mul_(self._clipped(rows, lengths, torch.full_like(lengths, self.gain))[:, None])
         # Give every mention of a row the row's whole gradient. All of them then write the same new values.
         mentions = torch.arange(len(rows), device=rows.device)
-        last = rows.new_zeros(len(self.table)).scatter_reduce_(0, rows, mentions, "amax")[rows]
+        last = rows.new_empty(len(self.table)).scatter_reduce_(0, rows, mentions, "amax", include_self=False)[
+            rows
+        ]
         whole = gather(torch.zeros_like(values).index_add_(0, last, values), last)
 
         steps = self.steps[rows] + 1

@@ -15,14 +15,14 @@ class Recipe(NamedTuple):
 
 
 RECIPES = {
-    ("skipgram", "adagrad"): Recipe(lr=0.125, clip=20),
+    ("skipgram", "adagrad"): Recipe(lr=0.09, clip=30, input_gain=1.5),
     ("skipgram", "sgd"): Recipe(lr=0.05, clip=20),
     ("skipgram", "adam"): Recipe(lr=0.02, clip=0),
-    ("cbow", "adagrad"): Recipe(lr=0.125, clip=20, input_gain=4),
+    ("cbow", "adagrad"): Recipe(lr=0.175, clip=20, input_gain=2.5),
     ("cbow", "sgd"): Recipe(lr=0.075, clip=20, input_gain=4),
     ("cbow", "adam"): Recipe(lr=0.02, clip=0),
 }
-LARGEST_BATCH = {"cpu": 4096, "cuda": 16384}
+LARGEST_BATCH = {"cpu": 3072, "cuda": 16384}
 FEWEST_STEPS_IN_EPOCH = 200
 MOST_MENTIONS = 16
 MOST_BUCKETS = 2_000_000

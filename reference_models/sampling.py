@@ -14,12 +14,14 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from reference_models.corpus.ahead import map_ahead
 from reference_models.corpus.encoding import LINE_END
 from reference_models.corpus.selection import Selection
 from reference_models.settings import Settings
 
 NOISE_POWER = 0.75
-FEWEST_DRAWS = 8
+DRAWS = {"skipgram": 16, "cbow": 12}
+"""The negatives that a tile shares. Each counts for `negative / draws`; more draws make that less noisy."""
 CHUNK_TOKENS = {"cpu": 2**20, "cuda": 2**23}
 """How much of the corpus is in memory at a time."""
 
@@ -89,7 +91,7 @@ class TileSampler:
     def __init__(self, text: Selection, settings: Settings, device: torch.device) -> None:
         self.text, self.seed, self.device = text, settings.seed, device
         self.width = tile_width(settings.window)
-        self.draws = max(FEWEST_DRAWS, settings.negative)
+        self.draws = max(DRAWS[settings.model] * self.width // 16, settings.negative)
         self.noise = NoiseSampler(text.counts, device)
         # Both tables go by the corpus's own ids. Line ends and words under min_count are never kept.
         word_of, chance_of = np.zeros(text.corpus.id_count, np.int64), np.zeros(text.corpus.id_count, "f4")
@@ -98,13 +100,17 @@ class TileSampler:
         self.word_of, self.chance_of = (torch.from_numpy(each).to(device) for each in (word_of, chance_of))
 
     def epoch(self, number: int) -> Iterator[tuple[Tiles, float]]:
-        """Yield the tiles of one chunk of the corpus at a time, with that chunk's share of the epoch."""
+        """The tiles of one chunk of the corpus at a time, with that chunk's share of the epoch."""
         random = np.random.default_rng([self.seed, number])
         generator = torch.Generator(self.device).manual_seed(int(random.integers(2**63)))
         order = random.permutation(self.text.spans)
-        for spans in self.text.in_chunks(order, CHUNK_TOKENS[self.device.type]):
+
+        def deal(spans: NDArray[np.int32]) -> tuple[Tiles, float]:
             words, lines = self._subsample(torch.from_numpy(spans).to(self.device), generator)
-            yield self._cut(words, lines, generator), len(spans) / len(order)
+            return self._cut(words, lines, generator), len(spans) / len(order)
+
+        chunks = self.text.in_chunks(order, CHUNK_TOKENS[self.device.type])
+        return map_ahead(deal, chunks, threads=1) if self.device.type == "cpu" else map(deal, chunks)
 
     def _subsample(self, spans: Tensor, generator: torch.Generator) -> tuple[Tensor, Tensor]:
         starts_line = spans == LINE_END

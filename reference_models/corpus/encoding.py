@@ -117,11 +117,14 @@ def _split(block: str) -> tuple[list[str], NDArray[np.int32]]:
     """A block's different words, and each token's place among them. Arrow does this without the GIL."""
     for space in _UNICODE_SPACES:
         block = block.replace(space, " ")
-    text = block.replace("\n", " \0 ").strip()
-    coded = (
-        pc.ascii_split_whitespace(pa.array([text or None], pa.large_string())).flatten().dictionary_encode()
-    )
-    return coded.dictionary.to_pylist(), coded.indices.to_numpy()
+    text = block.replace("\n", " \0 ").strip().encode()
+    if not text:
+        return [], np.zeros(0, np.int32)
+    # `pa.array` and `to_numpy` would import pandas, which takes as long as splitting millions of words.
+    bounds = pa.py_buffer(np.array([0, len(text)], np.int64))
+    whole = pa.LargeStringArray.from_buffers(1, bounds, pa.py_buffer(text))
+    coded = pc.ascii_split_whitespace(whole).flatten().dictionary_encode()
+    return coded.dictionary.to_pylist(), np.frombuffer(coded.indices.buffers()[1], np.int32, len(coded))
 
 
 def _warn_if_unsegmented(name: str, words: list[str], counts: NDArray[np.int64]) -> None:

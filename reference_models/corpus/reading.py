@@ -20,7 +20,7 @@ from wvbench.progress import progress
 Source = StrPath | Iterable[Any]
 """A path, "hf:org/name" or a list of those; else a `datasets` data set, or an iterable of token lists."""
 
-BLOCK_SIZE = 2**21
+BLOCK_SIZE = 2**23
 _LAST_BREAKS = "\n", " ", "\t", "。"
 
 
