@@ -121,7 +121,7 @@ def test_format(title, files, loading, race):
     path = files.path(name)
     modules = [module.partition(".")[0] for module in peer[0].split(", ")] if peer else []
     peers = {modules[-1]: loading(peer, path)} if modules and all(map(find_spec, modules)) else {}
-    is_slow = name.endswith((".bz2", ".xz", ".magnitude"))
+    is_slow = name.endswith((".bz2", ".xz", ".tar.gz", ".magnitude"))
     race(f"load {title}", loading(OURS, path), peers, rounds=1 if is_slow else 3)
 
 
@@ -129,5 +129,5 @@ def test_format(title, files, loading, race):
 def test_scaling(extension, files, loading, race):
     small, large = files.path(f"lg-300k.{extension}"), files.path(f"tenfold.{extension}")
     tenth = {"a tenth of the rows": loading(OURS, small)}
-    whole, parts = race(f"load 3,000,000 x 300 .{extension}", loading(OURS, large), tenth, rounds=2)
+    whole, parts = race(f"load 3,000,000 x 300 .{extension}", loading(OURS, large), tenth)
     assert whole.megabytes <= 11 * parts["a tenth of the rows"].megabytes

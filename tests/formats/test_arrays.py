@@ -183,7 +183,8 @@ def test_glove_binary(table, write, glove, check, refused):
     context = np.random.default_rng(1).normal(size=(14, 7))
     parameters = np.stack([np.pad(table.matrix, ((0, 0), (0, 1))) - context, context])
     write("vocab.txt", "".join(f"{word} 5\n" for word in table))
-    write("vectors.txt", glove)
-    check(write("vectors.bin", parameters.tobytes()))
+    write("vectors.txt", glove + "<unk> 1 2 3 4 5 6\n")
+    check(path := write("vectors.bin", parameters.tobytes()))
+    assert wvbench.load(path.parent).words == [*table.words, "<unk>"]
     refused(write("cut.bin", parameters.tobytes()[:-8]), "truncated")
     refused(write("raw.bin", np.tile(table.matrix, 4).tobytes()), "not word vectors")

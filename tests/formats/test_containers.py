@@ -114,7 +114,7 @@ def test_member_paths_never_reach_the_disk(glove, tmp_path, write, check):
 def test_endless_nesting(glove, write, refused):
     archive = stream = glove.encode()
     for _ in range(9):
-        archive, stream = zipped({"inner": archive}), gzip.compress(stream)
+        archive, stream = zipped({"inner.zip": archive}), gzip.compress(stream)
     refused(write("archive", archive), "nested")
     refused(write("stream", stream), "compressed 5 times")
 
@@ -139,6 +139,8 @@ def test_find_models_and_their_files(table, glove, tmp_path, write, vocab):
         write(name, glove)
     for name in ("broken.bin", "broken.txt", "notes.txt", "result.json", "plot.png", "empty/notes.txt"):
         write(name, "Hello.")
+    write("results.csv", "model,men,google\na,0.5,0.25\n")
+    write("table.xlsx", zipped({"sheet.xml": ""}))
     expected = ["broken.bin", "broken.txt", "matrix.npy", "other.npy", "pair.tsv", "run", "words.txt"]
     assert find_models(tmp_path) == [tmp_path / name for name in expected]
 

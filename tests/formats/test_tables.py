@@ -130,10 +130,11 @@ def test_parquet_lists(kind, text, table, tmp_path, check):
     check(tmp_path / "vectors")
 
 
-def test_parquet_columns_keep_their_order(tmp_path, check):
+def test_parquet_columns_keep_their_order(tmp_path, write, check, refused):
     expected = wvbench.Vectors("ab", np.arange(24).reshape(2, 12))
     pd.DataFrame(expected.matrix, index=expected.words).rename(columns=str).to_parquet(tmp_path / "vectors")
     check(tmp_path / "vectors", expected)
+    refused(write("cut", (tmp_path / "vectors").read_bytes()[:-9]), "truncated")
 
 
 @pytest.mark.parametrize(

@@ -43,7 +43,7 @@ def test_spelling_does_not_matter(header, change, glove, write, check):
 
 
 @pytest.mark.parametrize(
-    "word", ["", "new york", "gate 12", "web 2.0", ". . .", "\x1c", "\u3000", "a\x85", "1.5"]
+    "word", ["", " ", "new york", "gate 12", "web 2.0", ". . .", "\x1c", "\u3000", "a\x85", "1.5"]
 )
 @pytest.mark.parametrize("row", [0, 5])
 def test_odd_words(word, row, glove, write):
@@ -84,6 +84,7 @@ def test_any_words_and_values_at_any_block_size(words, dim, block, data, write, 
         ("bad", "has 0 values where 6"),
         ("bad 0.1234 1 2 3 4 5 6", "has 7 values where 6"),
         ("bad 1 2 3 4 5 6 7", "has 7 values where 6"),
+        ("two 1 2 3 4 5 6rows 1 2 3 4 5 6", "has 11 values where 6"),
         ("bad 1 2 x 4 5 6", "has 'x' where a number is expected"),
         ("bad 1 2 3,5 4 5 6", "has '3,5' where"),
         ("bad 1 2 -nan 4 5 6", "has non-finite values .* 'bad'"),

@@ -77,7 +77,8 @@ def _sample(text: str, dialect: Dialect, is_whole: bool) -> dict[int, Row]:
 
 def _layout(dialect: Dialect, rows: dict[int, Row]) -> Layout | None:
     width = mode(map(len, reversed(rows.values())))
-    names, titles = [], []
+    names: Row = []
+    titles = []
     while len(rows) > 1 and not names and _is_heading(heading := rows[min(rows)]):
         del rows[min(rows)]
         if len(heading) == width and any(heading[1:]):

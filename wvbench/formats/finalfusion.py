@@ -1,10 +1,11 @@
 """finalfusion: chunks for the vocabulary, the matrix and the words' lengths."""
 
+import struct
 from typing import Any
 
 from wvbench.errors import WvbenchError
 from wvbench.formats.cursor import Cursor
-from wvbench.formats.limits import check_shape
+from wvbench.formats.limits import check_shape, truncated
 from wvbench.formats.source import Options, Source
 from wvbench.subwords.composing import NgramComposer
 from wvbench.subwords.ngrams import FastTextRule, FinalfusionRule, ListedRule, NgramRule
@@ -61,7 +62,7 @@ def _read_vocabulary(cursor: Cursor, kind: int) -> tuple[list[str], NgramRule | 
     (listed_count,) = cursor.unpack("Q") if kind == _LISTED_WORDS else (0,)
     minn, maxn = cursor.unpack("2I") if kind != _WORDS else (0, 0)
     (size,) = cursor.unpack("I") if kind in (_HASHED_WORDS, _FASTTEXT_WORDS) else (0,)
-    words = [text.decode(errors="replace") for text in _read_strings(cursor, count)]
+    words = [text.decode("utf-8", "replace") for text in _read_strings(cursor, count)]
     if kind == _WORDS:
         return words, None
     if kind == _FASTTEXT_WORDS:
@@ -79,13 +80,14 @@ def _read_strings(cursor: Cursor, count: int, extra: int = 0) -> list[bytes]:
     """Strings that follow their length, each with the `extra` bytes after it."""
     what = f"the vocabulary of {count:,} entries"
     cursor.require(4 * count, what)
-    file, end, strings = cursor.file, cursor.position, []
-    for _ in range(count):
-        start = end + 4
-        end = start + int.from_bytes(file[end:start], "little") + extra
-        if end > len(file):
-            break
-        strings.append(file[start:end])
+    file, end, strings, read_length = cursor.file, cursor.position, [], struct.Struct("<I").unpack_from
+    try:
+        for _ in range(count):
+            start = end + 4
+            end = start + read_length(file, end)[0] + extra
+            strings.append(file[start:end])
+    except struct.error:
+        raise truncated(f"it ends inside {what}") from None
     cursor.skip(end - cursor.position, what)
     return strings
 

@@ -14,6 +14,7 @@ from wvbench.formats.limits import MAX_MEMBERS, MAX_NESTING
 from wvbench.formats.lines import trailing_numbers
 from wvbench.formats.source import HEAD_BYTES, Options, Source
 from wvbench.formats.tensors import listing
+from wvbench.formats.writing import row_blocks
 from wvbench.vectors import Vectors
 
 _IMPOSTORS = {
@@ -68,7 +69,8 @@ def classify(source: Source) -> str | None:
         return "remote" if names.suggests_vectors(source.name) else None
     try:
         source = unwrap(source)
-        return registry.recognise(source) or ("archive" if archives.is_archive(source) else None)
+        could_hold_model = archives.is_archive(source) and names.suggests_vectors(source.name)  # not a .xlsx
+        return registry.recognise(source) or ("archive" if could_hold_model else None)
     except (WvbenchError, OSError):
         return "damaged"
 
@@ -142,10 +144,12 @@ def _named_member(folder: Source, wanted: str) -> tuple[str, Source, str | None]
 
 def _same_table(first: Vectors, second: Vectors) -> bool:
     """Whether they agree as closely as values printed with four decimals can."""
-    if first.words != second.words or first.dim != second.dim:
+    count = min(len(first), len(second))
+    extra = first.words[count:] + second.words[count:]  # GloVe adds <unk> to its text, and not to its binary
+    if first.words[:count] != second.words[:count] or extra not in ([], ["<unk>"]) or first.dim != second.dim:
         return False
-    blocks = (slice(start, start + 1024) for start in range(0, len(first), 1024))
-    return all(np.allclose(first.matrix[rows], second.matrix[rows], rtol=1e-3, atol=1e-4) for rows in blocks)
+    blocks = row_blocks(first.matrix[:count])
+    return all(np.allclose(first.matrix[:count][at], second.matrix[:count][at], 1e-3, 1e-4) for at in blocks)
 
 
 def what_instead(source: Source) -> str:

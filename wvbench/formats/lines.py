@@ -170,10 +170,14 @@ def _parse_lines(block: bytes, dim: int, labelled: bool) -> Table:
     words = []
     if labelled:
         labels = [block[a:b] for a, b in zip(line_starts[used].tolist(), edges[firsts].tolist(), strict=True)]
+        bare = [label.rstrip(b" ").rstrip(b"\t") for label in labels]
         for row in np.flatnonzero(counts[used] != dim + 1).tolist():
-            if not labels[row] or _ends_in_a_value(labels[row], block[edges[firsts[row]] :][:200]):
+            values = block[edges[firsts[row]] : line_ends[used[row]]][:200].rstrip()
+            if not labels[row] or _holds_a_value(labels[row], values):
                 raise fault(row)
-        text = b"\n".join([label.rstrip(b" ").rstrip(b"\t") for label in labels])
+            if not bare[row] and b"  " not in values:  # no padding here, so the spaces are the word
+                bare[row] = labels[row][:-1]
+        text = b"\n".join(bare)
         words = text.decode(errors="replace").split("\n")
     try:
         matrix = _numbers(block, edges, firsts, dim)
@@ -202,15 +206,13 @@ def _every_other(values: np.ndarray, dim: int, writeable: bool = False) -> np.nd
     return np.lib.stride_tricks.sliding_window_view(values, 2 * dim - 1, writeable=writeable)[:, ::2]
 
 
-def _ends_in_a_value(label: bytes, values: bytes) -> bool:
-    """Tell a row with a value too many from a word such as "gate 12" or "web 2.0", by how it is written."""
-    fields = label.split()
-    if len(fields) < 2 or not NUMBER.fullmatch(fields[-1]) or fields[-1].isalpha():
+def _holds_a_value(label: bytes, values: bytes) -> bool:
+    """Tell a row with too many values from a word such as "gate 12" or "web 2.0", by how it is written."""
+    numbers = [field for field in label.split()[1:] if NUMBER.fullmatch(field) and not field.isalpha()]
+    if not numbers or (label.count(b"\t") == 1 and label.rstrip(b" ").endswith(b"\t")):
         return False
-    if label.count(b"\t") == 1 and label.rstrip(b" ").endswith(b"\t"):
-        return False
-    usual = median_low(len(value.partition(b".")[2]) for value in values.partition(b"\n")[0].split())
-    return fields[-1].startswith((b"-", b"0.")) or len(fields[-1].partition(b".")[2]) >= min(usual, 3)
+    usual = min(3, median_low(len(value.partition(b".")[2]) for value in values.split()))
+    return any(each.startswith((b"-", b"0.")) or len(each.partition(b".")[2]) >= usual for each in numbers)
 
 
 def _describe(line: bytes, dim: int, labelled: bool) -> str:
@@ -218,7 +220,7 @@ def _describe(line: bytes, dim: int, labelled: bool) -> str:
     odd = [field for field in fields[-dim:] if not NUMBER.fullmatch(field)]
     if odd and len(fields) >= dim:
         return not_a_number(odd[-1].decode(errors="replace"))
-    return miscount(min(len(fields), trailing_numbers(line.rstrip(b"-+eE"))), dim)
+    return miscount(sum(bool(NUMBER.fullmatch(field)) for field in fields), dim)
 
 
 def miscount(count: int, dim: int) -> str:
@@ -230,6 +232,5 @@ def not_a_number(field: str) -> str:
 
 
 def non_finite(word: str | None) -> str:
-    return "has non-finite values (NaN or infinity)" + (
-        "" if word is None else f" for the word {word[:80]!r}"
-    )
+    owner = "" if word is None else f" for the word {word[:80]!r}"
+    return f"has non-finite values (NaN or infinity){owner}"

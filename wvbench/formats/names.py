@@ -12,7 +12,8 @@ _FORMATS = (
 )
 _EXTENSIONS = re.compile(rf"(?<=.)(\.({_FORMATS}|{_PACKING}))+$", re.IGNORECASE)
 _PAPERS = re.compile(
-    r"\..*|__MACOSX|__pycache__|(readme|licen[cs]e|copying|notice|changelog)([-._].*)?|.*\.(json|md)",
+    r"\..*|__MACOSX|__pycache__|(readme|licen[cs]e|copying|notice|changelog)([-._].*)?|.*\.(json|md)|"
+    r"(results?|scores|metrics|history|log|leaderboard|summary)\.[ct]sv",
     re.IGNORECASE,
 )
 _SIDECAR = re.compile(rf"(.+?)(\.(wv|dv|docvecs|trainables))*\.\w+\.np[yz](\.({_PACKING}))?")

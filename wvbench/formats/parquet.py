@@ -1,12 +1,13 @@
 """Parquet: a column of words, and one column of lists or one column for each dimension."""
 
+import os
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from wvbench.errors import WvbenchError
-from wvbench.formats.limits import check_shape
+from wvbench.formats.limits import check_shape, truncated
 from wvbench.formats.rows import Rows
 from wvbench.formats.source import Options, Source
 from wvbench.formats.tensors import WORD_NAMES, choose, choose_words, is_bookkeeping
@@ -23,9 +24,7 @@ def matches(source: Source) -> bool:
 
 
 def read(source: Source, options: Options) -> Vectors:
-    from pyarrow.parquet import ParquetFile
-
-    with source.local() as path, ParquetFile(path, buffer_size=1 << 16, pre_buffer=False) as file:
+    with source.local() as path, _open(path) as file:
         count = file.metadata.num_rows
         if not count:
             raise WvbenchError("there are no vectors")
@@ -41,6 +40,16 @@ def read(source: Source, options: Options) -> Vectors:
             rows = rows or Rows(block.shape[1])
             rows.add(block)
     return Vectors(words, rows and rows.matrix)
+
+
+def _open(path: Path) -> Any:
+    from pyarrow.parquet import ParquetFile
+
+    with path.open("rb") as file:
+        file.seek(-4, os.SEEK_END)
+        if file.read() != b"PAR1":
+            raise truncated("it lacks Parquet's footer")
+    return ParquetFile(path, buffer_size=1 << 16, pre_buffer=False)
 
 
 def _columns(schema: Any, options: Options) -> tuple[str | None, list[str]]:

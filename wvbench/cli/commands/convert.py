@@ -12,7 +12,8 @@ def run(
     output: Annotated[
         Path,
         typer.Argument(
-            help="The file to write: .txt, .vec, .bin, .npz, .parquet, or .tsv for the projector."
+            metavar="OUTPUT",
+            help="The file to write: .txt, .vec, .bin, .npz, .parquet, or .tsv for the projector.",
         ),
     ],
     reading: LoadFlags,
@@ -37,4 +38,5 @@ def run(
         vectors, format, normalise=normalise, limit=limit, skip_unwritable=skip_unwritable
     )
     saving.save(vectors, output, format=format)
-    print(f"Wrote {len(vectors):,} words x {vectors.dim} to {printable(str(output))} as {format}.")
+    if output.is_file():  # and not a pipe, which may be stdout itself
+        print(f"Wrote {len(vectors):,} words x {vectors.dim} to {printable(str(output))} as {format}.")
