@@ -264,3 +264,12 @@ def test_short_texts_without_a_header_need_the_task(read):
     with pytest.raises(WvbenchError, match="--suite-option task=classification"):
         read("x.csv", content)
     assert (["film", "7"], ["good"]) in everything(read("x.csv", content, task="classification"))
+
+
+def test_tags_in_lower_case_need_the_task(read):
+    content = conll(
+        sentences=[[(f"{tag}{n}", tag) for tag in ("det", "adj", "noun", "verb")] for n in range(30)]
+    )
+    with pytest.raises(WvbenchError, match="tagged tokens"):
+        read("x.txt", content)
+    assert not read("x.txt", content, task="tagging").data.entities

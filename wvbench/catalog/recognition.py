@@ -42,8 +42,8 @@ def probe_task(path: Path, suite: Suite) -> str | None:
         return "classification"
     if _may_hold_texts(sheet):
         raise WvbenchError(
-            f"{path}: may be labelled text or a list of word pairs; "
-            f"say which with {option('task=classification')}, task=similarity or task=analogy"
+            f"{path}: may be labelled text, tagged tokens or word pairs; "
+            f"say which with {option('task=classification')}, tagging, similarity or analogy"
         )
     return None
 
@@ -72,11 +72,15 @@ def _holds_tags(sheet: Sheet) -> bool:
     if _are_entity_tags(tags) or (named is not None and any(entries(cell) for cell in tags)):
         return True
     # Plain tags are few and in capitals, and blank lines cut them into sentences.
-    breaks = sum(row.line > above.line + 1 for above, row in pairwise(sheet.rows))
-    if not 3 <= breaks <= len(sheet.rows) / 2 or column not in label_columns(sheet, []):
+    if not _has_sentences(sheet) or column not in label_columns(sheet, []):
         return False
     scored = any(as_number(cell) is not None for cell in sheet.sample(2)[:3]) and sheet.width > 3
     return _in_capitals(tags) and not _in_capitals(sheet.sample(0)) and not scored
+
+
+def _has_sentences(sheet: Sheet) -> bool:
+    breaks = sum(row.line > above.line + 1 for above, row in pairwise(sheet.rows))
+    return 3 <= breaks <= len(sheet.rows) / 2
 
 
 def _in_capitals(cells: list[str]) -> bool:
@@ -122,7 +126,9 @@ def _is_prose(cells: list[str]) -> bool:
 def _may_hold_texts(sheet: Sheet) -> bool:
     """Two columns with too few answers for a relation; or long texts without two columns of single words."""
     if sheet.width == 2 and len(sheet.rows) >= 20:
-        return any(len(set(sheet.sample(column))) <= 3 for column in (0, 1))
+        values = min(len(set(sheet.sample(column))) for column in (0, 1))
+        worded = _has_sentences(sheet) or max(words_per_cell(sheet, column) for column in (0, 1)) >= 2
+        return values <= 3 or (worded and values <= len(sheet.sample(0)) / 10)
     columns = [sheet.sample(column) for column in range(sheet.width)]
     long = [_is_prose(cells) and words_per_cell(sheet, at) > _PROSE for at, cells in enumerate(columns)]
     words = sum(sum(map(str.isalpha, cells)) > len(cells) / 2 for cells in columns)
