@@ -21,6 +21,7 @@ class Gaps:
     def __init__(self, needs: Mapping[str, Needs], lookup: Lookup) -> None:
         self.needs, self._lookup = needs, lookup
         self.composes = lookup.vectors.composer is not None and lookup.protocol.unseen == "compose"
+        self.sample_keys = lookup.keys[:: max(1, len(lookup.keys) // 4)][1:4]
         self.available = {name: each.available(lookup) for name, each in needs.items()}
         costs: dict[str, dict[str, int]] = defaultdict(dict)
         for name, each in needs.items():

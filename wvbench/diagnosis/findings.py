@@ -89,6 +89,7 @@ def _absent(diagnosis: Diagnosis, gaps: Gaps) -> Iterator[Finding]:
     evidence = f"Absent words cost {losses}. The costliest are {_costliest(diagnosis, 'absent')}."
     if rows >= 2_000 and min(lost.values()) > (0.99 if rows < _SMALL_VOCABULARY else 0.9):
         title = f"The table's {rows:,} words are hardly ever the suites' words"
+        evidence += f" Its keys look like {', '.join(repr(key[:40]) for key in gaps.sample_keys)}."
         remedy = "Check that the keys are words in the suites' language, or choose other suites with --suite."
     elif gaps.composes:
         title = f"Many answers of {', '.join(hurt)} are not among the model's whole words"

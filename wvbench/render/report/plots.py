@@ -9,10 +9,11 @@ import numpy as np
 from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
+from threadpoolctl import threadpool_limits
 
 from wvbench.errors import needs_extra
 from wvbench.render import figures
-from wvbench.render.charts import INK, MARKERS, MUTED, SERIES, chart, fitted, inline_svg, text_width
+from wvbench.render.charts import INK, MARKERS, MUTED, RULE, SERIES, chart, fitted, inline_svg, text_width
 from wvbench.render.report.words import Glimpse
 from wvbench.results import PairOutcomes, SuiteResult
 from wvbench.stats import Array
@@ -41,13 +42,13 @@ def intervals(suite: str, scores: Mapping[str, SuiteResult], best: Sequence[str]
     widest = max(map(text_width, scores))
     beside = widest <= _NAME_WIDTH
     many = len(scores) > 12
-    left, pitch = (widest + 12, 22) if beside else (8, 33)
+    left, pitch = (widest + 12, 22) if beside else (8, 36)
     with chart(_WIDTH, pitch * len(scores) + 28 + 20 * many, (24 if many else 4, 50, 24, left)) as axes:
         hover: dict[Any, list[str]] = {}
         across = axes.get_yaxis_transform()
         for row, (name, each) in enumerate(scores.items()):
             colour = SERIES[0] if name in best else MUTED
-            y = row if beside else row + 0.2
+            y = row if beside else row + 0.22
             if each.interval:
                 axes.plot(each.interval, [y, y], color=colour, lw=2 if each.trusted else 0.8)
             ring: dict[str, Any] = {} if each.trusted else {"mfc": "none", "mew": 1.3}
@@ -65,10 +66,16 @@ def intervals(suite: str, scores: Mapping[str, SuiteResult], best: Sequence[str]
             if beside:
                 axes.text(-0.04, y, fitted(name, _NAME_WIDTH), ha="right", **place)
             else:
-                axes.text(0, y - 0.42, fitted(name, _WIDTH - 16), **place)
+                axes.text(0, y - 0.4, fitted(name, _WIDTH - 16), **place)
             axes.text(1.04, y, figures.score(each.score, 3) + "*" * (not each.trusted), **place)
         axes.tick_params(labeltop=many)
+        if not beside:  # rules tie each name to the line under it
+            axes.hlines(
+                np.arange(1, len(scores)) - 0.5, 0, 1.16, RULE, lw=0.6, transform=across, clip_on=False
+            )
         low, high = axes.get_xlim()
+        if len(scores) == 1:  # with nothing beside it, the whole scale is the context
+            low, high = min(low, 0), max(high, 1)
         pad = max(0, 0.1 - (high - low)) / 2  # a narrow axis would make small gaps look large
         axes.set(xlim=(low - pad, high + pad), ylim=(len(scores) - 0.5, -0.5), yticks=[])
         axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
@@ -148,7 +155,8 @@ def _embedded(unit: Array, seed: int) -> Array:
         max_iter=750,
         random_state=seed,
     )
-    points = tsne.fit_transform(distances)
+    with threadpool_limits(1):  # threads gain nothing on so few points, and would change the rounding
+        points = tsne.fit_transform(distances)
     return np.asarray((points - points.min(axis=0)) / np.ptp(points, axis=0).clip(min=1e-9))
 
 

@@ -118,4 +118,4 @@ def read_groups(path: Path) -> Groups:
 
 def _bare(text: str) -> str:
     """Without the padding, quotes and empty cells that a spreadsheet adds."""
-    return text.strip(' \t\xa0\u3000",;')
+    return text.replace("\xa0", " ").strip(' \t\u3000",;')
