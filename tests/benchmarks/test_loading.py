@@ -1,7 +1,7 @@
 """Load time and peak memory of every format at 300,000 x 300, beside that format's own loader.
 
 Each load runs in a fresh process. The clock starts after the peer's imports, and stops when there is a word
-index and a matrix. The inputs take about 35 GB, and stay in the folder that WVBENCH_BENCH_FILES names, or
+index and a matrix. The inputs take about 30 GB, and stay in the folder that WVBENCH_BENCH_FILES names, or
 else in a temporary one.
 """
 
