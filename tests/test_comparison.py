@@ -1,6 +1,7 @@
 import csv
 import io
 import itertools
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -141,3 +142,18 @@ def test_the_analogy_bootstrap_weighs_a_question_by_its_two_pairs():
     (sums,) = items.resampled_sums(right[None], Protocol())
     (counts,) = stats.resample_counts(pairs, Protocol())
     assert sums[0].tolist() == [sum(row[a] * row[b] for a, b in questions.T[right]) for row in counts]
+
+
+def test_probes_pair_by_sentence_and_a_sample_does_not_move_the_order(good_result):
+    pytest.importorskip("torch")
+    sample = Path(__file__).parents[1] / "examples/sentiment.csv"
+    words = sample.read_text("utf-8").lower().replace(",", " ").replace(".", " ").split()
+    probed = wvbench.evaluate(
+        wvbench.Vectors(words, np.random.default_rng(0).random((len(words), 4))), sample
+    )
+    with_sample = good_result.model_copy(update={"suites": good_result.suites | probed.suites})
+
+    comparison = wvbench.compare({"a": with_sample, "b": with_sample, "without": good_result})
+
+    assert comparison.duels["sentiment"][0].shared == 1
+    assert comparison.mean_ranks == {"a": 1, "b": 1, "without": 1}

@@ -74,12 +74,15 @@ class Comparison:
         for suite, duels in self.duels.items():
             losses = Counter(duel.second for duel in duels if duel.verdict == "win")
             self.ranks[suite] = {name: 1 + losses[name] for name in named if _is_ranked(named[name], suite)}
+        samples = {name for each in results for name, scores in each.suites.items() if scores.data.sample}
+        self.counted = [suite for suite in self.suites if suite not in samples] or self.suites
+        """The suites behind the overall order. Format samples count only where there is nothing else."""
         self.mean_ranks = {
-            name: fmean(self.ranks[suite].get(name, len(named)) for suite in self.suites) for name in named
+            name: fmean(self.ranks[suite].get(name, len(named)) for suite in self.counted) for name in named
         }
 
         # Models of equal mean rank share a place. The order in which they are listed must not reward gaps.
-        every = [duel for duels in self.duels.values() for duel in duels]
+        every = [duel for suite in self.counted for duel in self.duels[suite]]
         leads = Counter(duel.first for duel in every if duel.difference and duel.verdict != "undecided")
         coverage = {name: sum(each.coverage for each in named[name].suites.values()) for name in named}
         order = sorted(
@@ -103,7 +106,9 @@ class Comparison:
         if not others:
             return f"{best} is the only model, so there is nothing to rank it against."
         second = others[0]
-        between = [d for duels in self.duels.values() for d in duels if {d.first, d.second} == {best, second}]
+        between = [
+            d for suite in self.counted for d in self.duels[suite] if {d.first, d.second} == {best, second}
+        ]
         wins = {
             name: [d.suite for d in between if d.verdict == "win" and d.first == name]
             for name in (best, second)
@@ -219,6 +224,6 @@ def _duels(suite: str, results: Sequence[Result], protocol: Protocol) -> list[Du
         if gap.lead and stats.exceeds(ranked[second].coverage - ranked[first].coverage, COVERAGE_GAP):
             verdict = verdict if leader.leads_despite_gaps(other) else "undecided"
         lost = leader.sections_without(leader.covered & other.covered)
-        shared = gap.shared / ranked[first].total
+        shared = gap.shared / len(leader.covered)
         duels.append(Duel(suite, first, second, gap.lead, gap.interval, p, shared, verdict, lost))
     return duels

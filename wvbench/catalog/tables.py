@@ -138,7 +138,8 @@ def _layout(path: Path, lines: list[str], given: str | None, suite: Suite) -> tu
     if not most or most < sum(any(map(str.isalnum, line)) for line in sample) / 4:
         raise WvbenchError(
             f"{path}: its lines are neither two words and a score nor analogies of four or two words; "
-            f"if they are, name their separator with {option('delimiter=CHARACTER')}"
+            f"if they are, name their separator with {option('delimiter=CHARACTER')}, "
+            f"and for a probe pass {option('task=classification')} or task=tagging"
         )
     # A space splits phrases and titles too, so a real delimiter wins even with a few votes fewer.
     for delimiter in candidates:
