@@ -12,15 +12,16 @@ class Recipe(NamedTuple):
     lr: float
     clip: float
     input_gain: float = 1.0
+    """How much faster the input table learns than the output table."""
 
 
 RECIPES = {
     ("skipgram", "adagrad"): Recipe(lr=0.09, clip=30, input_gain=1.5),
-    ("skipgram", "sgd"): Recipe(lr=0.05, clip=20),
-    ("skipgram", "adam"): Recipe(lr=0.02, clip=0),
+    ("skipgram", "sgd"): Recipe(lr=0.08, clip=10, input_gain=1.5),
+    ("skipgram", "adam"): Recipe(lr=0.03, clip=0),
     ("cbow", "adagrad"): Recipe(lr=0.175, clip=20, input_gain=2.5),
-    ("cbow", "sgd"): Recipe(lr=0.075, clip=20, input_gain=4),
-    ("cbow", "adam"): Recipe(lr=0.02, clip=0),
+    ("cbow", "sgd"): Recipe(lr=0.15, clip=7, input_gain=2.5),
+    ("cbow", "adam"): Recipe(lr=0.03, clip=0),
 }
 LARGEST_BATCH = {"cpu": 3072, "cuda": 16384}
 FEWEST_STEPS_IN_EPOCH = 200
@@ -37,7 +38,7 @@ def completed(settings: Settings, text: Selection, device_type: str) -> Settings
         clip=recipe.clip if settings.clip is None else settings.clip,
         batch=settings.batch or min(LARGEST_BATCH[device_type], _batch_for(text, settings.sample)),
         buckets=settings.buckets or min(MOST_BUCKETS, 30 * len(text.words)),
-        export=settings.export or ("input" if settings.learns_tokenizer else "sum"),
+        export=settings.export or ("sum" if settings.subword == "none" else "input"),
     )
 
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 
+import numpy as np
 import torch
 from torch import nn
 
@@ -39,6 +40,8 @@ class Trainer(nn.Module):
         self.model.requires_grad_(False).to(device)
         optimizer = OPTIMIZERS[settings.optimizer]
         gain = RECIPES[settings.model, settings.optimizer].input_gain
+        if bags:  # each row of a bag gets only its share of the word's gradient
+            gain *= float(np.average(bags.sizes.cpu().numpy(), weights=text.counts))
         self.input_optimizer = optimizer(self.model.input, settings.clip, gain)
         self.output_optimizer = optimizer(self.model.output, settings.clip)
 

@@ -17,7 +17,7 @@ import reference_models
 from wvbench.files import atomic, package_data, write_text
 from wvbench.formats.names import training_record
 
-SETTINGS = {"dim": 64, "window": 10, "epochs": 20, "min_count": 8, "seed": 0, "normalize": True}
+SETTINGS = {"dim": 64, "window": 10, "epochs": 20, "min_count": 5, "seed": 0, "normalize": True}
 HYPERNYM_MARKS = "@", "@i"
 
 

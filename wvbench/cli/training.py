@@ -52,9 +52,9 @@ class ModelFlags:
     negative: Annotated[int, _model("Noise words for each real one.")] = Settings.negative
     sample: Annotated[float, _model("Thin out words above this frequency; 0 keeps all.")] = Settings.sample
     min_count: Annotated[int, _model("Drop words that are rarer than this.")] = Settings.min_count
-    export: Annotated[Export | None, _model("The input table, or the sum of both.", show_default="sum")] = (
-        None
-    )
+    export: Annotated[
+        Export | None, _model("The input table, or the sum of both.", show_default="sum; input with subwords")
+    ] = None
     normalize: Annotated[bool, _model("Give each vector length 1.", "--normalize")] = False
     epochs: Annotated[int, _fitting("Passes over the corpus.")] = Settings.epochs
     seed: Annotated[int, _fitting("The seed of every random choice.")] = Settings.seed
