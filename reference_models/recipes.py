@@ -25,7 +25,8 @@ RECIPES = {
 }
 LARGEST_BATCH = {"cpu": 3072, "cuda": 16384}
 FEWEST_STEPS_IN_EPOCH = 200
-MOST_MENTIONS = 16
+MOST_MENTIONS = 4
+"""How often, on average, a batch may repeat a word. Up to four threads each have a batch under way."""
 MOST_BUCKETS = 2_000_000
 
 
