@@ -87,6 +87,8 @@ def _flattened(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[
     for key, value in settings.items():
         if isinstance(value, Mapping):
             yield from _flattened(value, f"{prefix}{key}.")
+        elif isinstance(value, list) and value and isinstance(value[-1], Mapping):  # one for each epoch
+            yield from _flattened(value[-1], f"{prefix}final ")
         else:
             yield f"{prefix}{key}", _written(value)
 
