@@ -58,9 +58,14 @@ class EncodedCorpus:
         return json.loads(read_text(self.folder / _WORDS)), np.load(self.folder / _COUNTS)
 
     def read(self, spans: NDArray[np.int64]) -> NDArray[np.int32]:
-        """One row of ids for each span. The file is mapped afresh, so that its pages do not pile up."""
-        ids = np.memmap(self.folder / _IDS, _ID, "r", shape=(self.span_count, self.span_length))
-        return np.asarray(ids[spans])
+        """One row of ids for each span.
+
+        Touching a span can make megabytes around it resident, so each few spans get a map of their own.
+        """
+        shape = self.span_count, self.span_length
+        groups = np.array_split(spans, len(spans) // 32 + 1)
+        with (self.folder / _IDS).open("rb") as file:
+            return np.concatenate([np.memmap(file, _ID, "r", shape=shape)[group] for group in groups])
 
 
 def encode(corpus: Source, folder: StrPath, preparation: Preparation | None = None) -> EncodedCorpus:
