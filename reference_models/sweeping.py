@@ -16,8 +16,8 @@ from wvbench.catalog import SuiteLike, load_suites
 from wvbench.errors import WvbenchError, needs_extra, unknown
 from wvbench.files import StrPath
 from wvbench.protocol import Protocol, as_protocol
-from wvbench.results import Origin, Result
-from wvbench.store import Store, digest
+from wvbench.results import Result
+from wvbench.store import digest, result_path
 from wvbench.sweeps import Sweep, Trial, label
 from wvbench.threads import one_thread, thread_count
 from wvbench.vectors import Vectors
@@ -34,7 +34,7 @@ class _Run:
     corpus: EncodedCorpus
     settings: Settings
     plan: Plan
-    origin: Origin
+    origin: str
     path: Path
 
 
@@ -71,15 +71,15 @@ def sweep(
     if any(out.resolve().is_relative_to(path.resolve()) for path in paths_in(corpus)):
         raise WvbenchError(f"{out}: the results would become part of the corpus; save them elsewhere")
 
-    store, scratch = Store(out / "results"), out / ".encoded-corpus"
+    scratch = out / ".encoded-corpus"
     try:
         encoded = encode(corpus, scratch, preparation)
-        content = digest(encoded.facts["encoded_sha256"], plan.digest())
+        origin = digest(encoded.facts["encoded_sha256"], plan.digest())
         runs = []
         for point, seed in product(points, range(base.seed, base.seed + seeds)):
             each, name = replace(base, **point, seed=seed), label({**point, "seed": seed})
-            origin = Origin(slot=digest(asdict(each), vars(plan.protocol)), content=content)
-            runs.append(_Run(name, encoded, each, plan, origin, store.path(origin.slot, name)))
+            path = result_path(out / "results", name, asdict(each), vars(plan.protocol))
+            runs.append(_Run(name, encoded, each, plan, origin, path))
         outcomes = dict(workers.run(_train_and_score, runs, "Sweeping"))
     finally:
         shutil.rmtree(scratch, ignore_errors=True)

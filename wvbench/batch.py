@@ -4,19 +4,18 @@ import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from wvbench import formats, store
+from wvbench import __version__, formats, store
 from wvbench.adapters import as_vectors
 from wvbench.baselines import RANDOM, random_like
 from wvbench.catalog import LoadedSuite
 from wvbench.errors import WvbenchError
 from wvbench.evaluation import ProbeOptions, evaluate
-from wvbench.files import sha256
+from wvbench.files import StrPath, sha256
 from wvbench.protocol import Protocol
-from wvbench.results import Origin, Result
+from wvbench.results import Result
 from wvbench.vectors import Vectors
 from wvbench.workers import Workers
 
@@ -56,7 +55,7 @@ class Plan:
             self._content(reference, {})
         ]
         options = vars(self.protocol), self.probes.finetune, self.probes.device, self.reading
-        return store.digest(contents, *options, version("wvbench"))
+        return store.digest(contents, *options, __version__)
 
     def _content(self, source: Any, reading: Mapping[str, Any]) -> list[str]:
         if source is None or _is_random(source):
@@ -73,7 +72,6 @@ class _Job:
     source: Any
     like: Any
     plan: Plan
-    slot: str
     path: Path | None
 
 
@@ -102,20 +100,15 @@ def score_all(
 
     What the plan extracts from each model goes into `extracts`, under the model's name.
     """
-    folder = store.Store(out) if out else None
     jobs = {}
     for number, each in enumerate(inputs):
         if isinstance(each.source, Result):
             yield number, each.source.renamed(each.name)
             continue
         like = compared_model(inputs) if _is_random(each.source) else None
-        slot, path = "", None
-        if folder and is_named(each.source):
-            place = os.path.relpath(each.source, folder.folder) if Path(each.source).exists() else each.source
-            slot = store.digest(place, plan.reading, vars(plan.protocol))
-            path = folder.path(slot, each.name)
+        path = _result_path(each.source, plan, out) if out and is_named(each.source) else None
         source, like = (_absolute(it) if workers.scheduler else it for it in (each.source, like))
-        jobs[number] = _Job(each.name, source, like, plan, slot, path)
+        jobs[number] = _Job(each.name, source, like, plan, path)
 
     numbers = list(jobs)
     for index, outcome in workers.run(_score, list(jobs.values()), "Scoring"):
@@ -130,6 +123,12 @@ def score_all(
         yield numbers[index], result
 
 
+def _result_path(source: StrPath, plan: Plan, out: Path) -> Path:
+    """A file is known by its place from the folder, so that the two can move together."""
+    place = os.path.relpath(source, out) if Path(source).exists() else source
+    return store.result_path(out, formats.model_name(source), place, plan.reading, vars(plan.protocol))
+
+
 def _absolute(source: Any) -> Any:
     return Path(source).absolute() if is_named(source) and Path(source).exists() else source
 
@@ -140,12 +139,11 @@ def _score(job: _Job) -> tuple[Result, Any]:
     if job.path is None:
         result = plan.score(vectors(), plan.suites).renamed(job.name)
     else:
-        origin = Origin(slot=job.slot, content=plan.digest(job.source, job.like))
-        result = complete(job.path, origin, job.name, plan, vectors)
+        result = complete(job.path, plan.digest(job.source, job.like), job.name, plan, vectors)
     return result, plan.extract(vectors(), plan.protocol) if plan.extract else None
 
 
-def complete(path: Path, origin: Origin, name: str, plan: Plan, vectors: Callable[[], Vectors]) -> Result:
+def complete(path: Path, origin: str, name: str, plan: Plan, vectors: Callable[[], Vectors]) -> Result:
     """The result saved at `path`, after scoring and saving whichever of the plan's suites it lacks."""
     saved = store.read(path)
     done = saved.suites if saved and saved.origin == origin else {}

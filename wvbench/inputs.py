@@ -1,7 +1,6 @@
 """From what a user lists (vectors, saved results, folders of either) to named results."""
 
 import os
-import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -106,15 +105,17 @@ def refuse_other_protocols(protocols: Mapping[str, Protocol]) -> None:
             )
 
 
-def gather(listed: Any, problems: list[WvbenchError] | None = None) -> list[Input]:
+def gather(listed: Any, problems: list[WvbenchError] | None = None, member: str | None = None) -> list[Input]:
     """Name each model distinctly. A file that is no result raises, or is added to `problems` if given."""
     if isinstance(listed, Mapping):
         return [Input(str(name), one(source).source) for name, source in listed.items()]
     found: list[tuple[Input, Path | None]] = []
-    for source in _expanded(listed if isinstance(listed, Iterable) and not is_named(listed) else [listed]):
+    several = isinstance(listed, Iterable) and not isinstance(listed, str | Vectors | Result)
+    sources = listed if several else [listed]
+    for source in sources if member else _expanded(sources):
         path = Path(source) if is_named(source) else None
         try:
-            found += [(each, path) for each in _inputs(source)]
+            found += [(each, path) for each in _inputs(source, member)]
         except WvbenchError as error:
             if problems is None:
                 raise
@@ -137,35 +138,21 @@ def _expanded(sources: Iterable[Any]) -> Iterable[Any]:
         folder = Path(source)
         models = formats.find_models(folder)
         if models != [folder]:
-            models = sorted(models + [path for path in folder.glob("[!.]*.json") if _holds_results(path)])
+            models = sorted(models + [path for path in folder.glob("[!.]*.json") if Result.found_at(path)])
         if not models:
             raise WvbenchError(f"{source}: the folder holds no vectors and no results")
         yield from models
 
 
-def _holds_results(path: Path) -> bool:
-    """By the first bytes, so that a result that was cut short is reported and not passed over."""
-    with path.open("rb") as file:
-        head = file.read(400).removeprefix(b"\xef\xbb\xbf").lstrip()
-    return head[:1] in (b"{", b"[") and (b'"schema"' in head or b'"model"' in head) and b'"dim"' in head
-
-
-def _inputs(source: Any) -> list[Input]:
+def _inputs(source: Any, member: str | None) -> list[Input]:
     if isinstance(source, Result):
         return [Input(source.model.name, source)]
     if not is_named(source):
         return [Input(getattr(source, "name", "vectors"), source)]
     path = Path(source)
-    if path.suffix.lower() == ".json" or (
-        path.is_file() and os.access(path, os.R_OK) and _holds_results(path)
-    ):
+    if path.suffix.lower() == ".json" or Result.found_at(path):
         return [Input(result.model.name, result) for result in Result.load_all(source)]
-    return [
-        Input(
-            re.sub(r"(\.(txt|bin|vec|gz|bz2|xz|zst|npz))+$", "", path.name) if path.exists() else str(source),
-            source,
-        )
-    ]
+    return [Input(formats.model_name(member or source), source)]
 
 
 def _distinctly_named(found: list[tuple[Input, Path | None]]) -> list[Input]:

@@ -141,7 +141,7 @@ class Search:
             yield _Block(table.reshape(-1, *order.shape), order + start)
 
     def _grouped(self, unit: Matrix) -> Array:
-        """A block's positions as GROUP x groups. Alike candidates share a group, which tightens its bounds."""
+        """A block's positions as GROUP x groups. Alike candidates share a group, for tighter bounds."""
         places = np.full((len(self._directions), self._starts.step), np.inf, np.float32)
         places[:, : len(unit)] = self._directions @ unit.T
         order = np.arange(self._starts.step)[None]

@@ -67,7 +67,8 @@ class Vectors:
         for row in suspects:
             if not np.isfinite(self.matrix[row]).all():
                 raise WvbenchError(
-                    f"the vector of {self.words[row]!r} (row {row + 1}) has non-finite values (NaN or infinity)"
+                    f"the vector of {self.words[row]!r} (row {row + 1}) "
+                    "has non-finite values (NaN or infinity)"
                 )
 
     def _keep_rows(self, rows: list[int]) -> None:

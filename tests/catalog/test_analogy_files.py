@@ -19,10 +19,12 @@ def questions(path, **options):
     "text",
     [
         ': family\nman woman king queen\n\n: places\n"New Delhi" India null 007\n',
-        "\ufeffMy questions\r\n# a note\r\n: family\r\nman\twoman\tking\tqueen\r\n: places\r\nNew Delhi\tIndia\tnull\t007",
+        "\ufeffMy questions\r\n# a note\r\n: family\r\nman\twoman\tking\tqueen\r\n"
+        ": places\r\nNew Delhi\tIndia\tnull\t007",
         ": family;;;\nman;woman;king;queen\n;;;\n: places;;;\nNew Delhi;India;null;007\n",
         ",type,word1,word2,word3,target\n0,family,man,woman,king,queen\n1,places,New Delhi,India,null,007\n",
-        "Title\ntarget,word3,word2,word1,section\nqueen,king,woman,man,family\n007,null,India,New Delhi,places\n",
+        "Title\ntarget,word3,word2,word1,section\nqueen,king,woman,man,family\n"
+        "007,null,India,New Delhi,places\n",
     ],
 )
 def test_every_way_of_saving_gives_the_clean_questions(tmp_path, text):

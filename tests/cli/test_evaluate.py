@@ -89,3 +89,28 @@ def test_help_imports_nothing_heavy():
     code = "import sys, wvbench.cli as cli; cli.build_app(); print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert not {"numpy", "pydantic", "pandas", "pyarrow", "torch", "matplotlib"} & set(modules.split())
+
+
+@pytest.mark.parametrize(
+    ("command", "option"), [("evaluate", "--json"), ("compare", "--csv"), ("gate", "--junit")]
+)
+def test_an_option_that_lacks_its_file_name_never_overwrites_vectors(cli, file, command, option):
+    before = file.read_bytes()
+    run = cli(command, option, file, file)
+    assert (run.status, "holds vectors" in run.err, file.read_bytes()) == (2, True, before)
+
+
+def test_outputs_replace_their_own_kind_and_never_a_result(cli, file, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    tables = ["--json", "c.json", "--csv", "c.csv", "--markdown", "c.md", "--latex", "c.tex"]
+    for _ in range(2):
+        assert cli("evaluate", file, "-s", "rg65", "--json", "r.json").status == 0
+        assert cli("compare", "r.json", "r.json", *tables).status == 0
+        assert (
+            cli(
+                "gate", "r.json", "--min", "rg65=0", "--junit", "g.xml", "--summary", "g", "--json", "g.json"
+            ).status
+            == 0
+        )
+        assert cli("diagnose", file, "-s", "rg65", "--json", "d.json").status == 0
+    assert "holds a saved result" in cli("compare", "--json", "r.json", "c.json").err

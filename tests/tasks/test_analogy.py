@@ -39,7 +39,8 @@ def test_case_variants_are_excluded_as_inputs_and_right_as_answers(score, fields
 
 
 def test_sections_have_their_own_coverage_and_uncovered_questions_can_count_wrong(score):
-    text = ": family\nman woman king queen\n: gram1\nman woman king queen\nman woman king pad\nman x king queen\n"
+    text = ": family\nman woman king queen\n: gram1\nman woman king queen\n"
+    text += "man woman king pad\nman x king queen\n"
     scores = score(text)
     assert (scores.score, scores.coverage, scores.metrics["3cosadd_all"]) == (1, 0.5, 0.5)
     assert [part.status for part in scores.sections.values()] == ["ok", "unreliable"]

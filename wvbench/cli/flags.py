@@ -4,9 +4,12 @@ import dataclasses
 import functools
 import inspect
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Any
 
 import typer
+
+from wvbench.errors import WvbenchError
 
 
 def expand_flags(command: Callable[..., None]) -> Callable[..., None]:
@@ -24,6 +27,24 @@ def expand_flags(command: Callable[..., None]) -> Callable[..., None]:
 
 def file_option(text: str) -> Any:
     return typer.Option(help=text, metavar="FILE", show_default=False)
+
+
+def output_option(text: str, results: bool = False) -> Any:
+    """A file to write. If its name is forgotten, the next input stands in its place and must not be lost."""
+
+    def refuse_inputs(path: Path | None) -> Path | None:
+        if path is None or not path.is_file():
+            return path
+        from wvbench.formats import holds_vectors
+        from wvbench.results import Result
+
+        is_result = Result.found_at(path)
+        if not results if is_result else holds_vectors(path):
+            held = "a saved result" if is_result else "vectors"
+            raise WvbenchError(f"{path}: holds {held}, and would be overwritten; name another output file")
+        return path
+
+    return typer.Option(help=text, metavar="FILE", show_default=False, callback=refuse_inputs)
 
 
 def _flatten(function: Callable[..., Any]) -> Iterator[inspect.Parameter]:

@@ -1,8 +1,19 @@
 """Read word vectors in any format, told apart by content, and write the common ones."""
 
-from wvbench.formats.loading import find_models, load, source_files
+from wvbench.formats.loading import find_models, holds_vectors, load, model_name, source_files
 from wvbench.formats.registry import Format
 from wvbench.formats.saving import check_writable, save
 from wvbench.formats.source import Options, Source
 
-__all__ = ["Format", "Options", "Source", "check_writable", "find_models", "load", "save", "source_files"]
+__all__ = [
+    "Format",
+    "Options",
+    "Source",
+    "check_writable",
+    "find_models",
+    "holds_vectors",
+    "load",
+    "model_name",
+    "save",
+    "source_files",
+]

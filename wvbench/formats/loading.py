@@ -5,7 +5,7 @@ import os
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -53,9 +53,17 @@ def load(
     with finding.blaming(address), _opened(address) as opened:
         vectors = finding.read(opened, Options(format, vocab, member, tensor))
     if address.startswith("hf:") and not member:
-        vectors.name = address.removeprefix("hf:")
+        vectors.name = model_name(address)
     vectors.training = _training(names.training_record(_path(address)))
     return vectors
+
+
+def model_name(source: StrPath) -> str:
+    """What a source is called before it is read."""
+    address = os.fspath(source)
+    if address.startswith(("hf:", "baseline:")):
+        return address.removeprefix("hf:")
+    return names.stem(Path(os.path.abspath(address)).name)  # noqa: PTH100 (a link keeps its own name)
 
 
 def source_files(source: StrPath, **options: Any) -> list[Path]:
@@ -85,6 +93,15 @@ def find_models(folder: StrPath) -> list[Path]:
         if not root.is_folder or registry.recognise(root):
             return [Path(folder)]
         return [Path(folder, entry.name) for entry in finding.candidates(root) if _is_model(entry)]
+
+
+def holds_vectors(path: StrPath) -> bool:
+    """Whether a small file loads, or a large one starts as vectors or an archive does."""
+    if Path(path).stat().st_size > 1 << 20:
+        return finding.classify(DiskSource(Path(path))) is not None
+    with suppress(WvbenchError):
+        return load(path).dim > 1
+    return False
 
 
 def _is_model(entry: Source) -> bool:

@@ -131,7 +131,7 @@ def run_gate(model: Any, rules: Rules, scoring: Scoring) -> GateReport:
 
 
 def _checked_suites(rules: Rules, named: list[str], inputs: list[Input]) -> list[str]:
-    """Those that floors or `suites` name. Without `suites`, a general rule takes the saved or default ones."""
+    """Those that floors or `suites` name. Without `suites`, a general rule takes the saved or usual ones."""
     saved = [list(each.source.suites) for each in inputs if isinstance(each.source, Result)]
     known = [*built_in(), *named, *(name for names in saved for name in names)]
     floors = [key.partition(":")[0] for key in rules.min] + [

@@ -1,7 +1,7 @@
 """Scores with each item's outcome. Comparing and gating need nothing else."""
 
 from wvbench.results.items import METHODS, AnalogyOutcomes, Outcomes, PairOutcomes, SentenceOutcomes
-from wvbench.results.result import SCHEMA, Model, Origin, Result, write_json
+from wvbench.results.result import SCHEMA, Model, Result, write_json
 from wvbench.results.scores import RELIABLE_COVERAGE, Record, Score, Section, SuiteData, SuiteResult
 
 __all__ = [
@@ -10,7 +10,6 @@ __all__ = [
     "SCHEMA",
     "AnalogyOutcomes",
     "Model",
-    "Origin",
     "Outcomes",
     "PairOutcomes",
     "Record",

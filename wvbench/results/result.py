@@ -1,7 +1,10 @@
 """One model's scores on some suites, and the file that holds them."""
 
 import json
+import re
 from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from pydantic import Field, ValidationError, field_serializer
@@ -16,6 +19,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 SCHEMA = 1
+_OPENING = re.compile(rb'(\xef\xbb\xbf)?\s*\[?\s*\{\s*"(schema|model)":.*"dim":', re.DOTALL)
 
 
 class Model(Record):
@@ -25,22 +29,14 @@ class Model(Record):
     training: dict[str, Any] | None = None
 
 
-class Origin(Record):
-    """How a rerun into the same folder recognises a result."""
-
-    slot: str
-    """A digest of the file's place and the protocol. A new result with the same slot replaces this one."""
-    content: str
-    """A digest of all that the scores depend on, but for the suites' data."""
-
-
 class Result(Record):
     schema_version: int = Field(default=SCHEMA, alias="schema")
     wvbench: str = __version__
     model: Model
     protocol: Protocol
     suites: dict[str, SuiteResult]
-    origin: Origin | None = None
+    origin: str | None = None
+    """A digest of all that the scores depend on but the suites' data, by which a rerun knows them."""
 
     @field_serializer("protocol")
     def _with_signature(self, protocol: Protocol) -> dict[str, Any]:
@@ -91,6 +87,15 @@ class Result(Record):
 
     def save(self, path: StrPath) -> None:
         write_json(path, self.to_dict())
+
+    @staticmethod
+    def found_at(path: Path) -> bool:
+        """By the first bytes, so that a result that was cut short is reported and not passed over."""
+        with suppress(OSError):
+            if path.is_file():
+                with path.open("rb") as file:
+                    return bool(_OPENING.match(file.read(2000)))
+        return False
 
     @classmethod
     def load(cls, path: StrPath) -> Self:

@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from wvbench.cli.flags import file_option
+from wvbench.cli.flags import output_option
 from wvbench.cli.reporting import ReportFlags
 from wvbench.cli.scoring import OutFolder, ScoringFlags, WorkerFlags
 from wvbench.errors import BatchError, WvbenchError
@@ -15,10 +15,10 @@ def run(
     flags: ScoringFlags,
     workers: WorkerFlags,
     reporting: ReportFlags,
-    json: Annotated[Path | None, file_option("Save the ranks and every paired test as JSON.")] = None,
-    csv: Annotated[Path | None, file_option("Save the leaderboard as CSV.")] = None,
-    markdown: Annotated[Path | None, file_option("Save the leaderboard as a Markdown table.")] = None,
-    latex: Annotated[Path | None, file_option("Save the leaderboard as a booktabs table.")] = None,
+    json: Annotated[Path | None, output_option("Save the ranks and every paired test as JSON.")] = None,
+    csv: Annotated[Path | None, output_option("Save the leaderboard as CSV.")] = None,
+    markdown: Annotated[Path | None, output_option("Save the leaderboard as a Markdown table.")] = None,
+    latex: Annotated[Path | None, output_option("Save the leaderboard as a booktabs table.")] = None,
     out: OutFolder = None,
 ) -> None:
     """Rank models, with a paired test between each two."""
@@ -29,7 +29,7 @@ def run(
 
     page = reporting.build()
     problems: list[WvbenchError] = []
-    models = gather(inputs, problems)
+    models = gather(inputs, problems, flags.reading.member)
     scoring = flags.build(workers=workers.build(), out=out, extract=page and page.words)
     if results := scoring.results(models, problems):
         comparison = Comparison(results)

@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from wvbench.cli.flags import file_option
+from wvbench.cli.flags import file_option, output_option
 from wvbench.cli.loading import LoadFlags
 from wvbench.cli.reporting import ReportFlags
 from wvbench.cli.scoring import ProtocolFlags, SuiteFlags
@@ -18,7 +18,7 @@ def run(
     corpus: Annotated[
         Path | None, file_option("Your own text, or a folder of it, to check coverage on.")
     ] = None,
-    json: Annotated[Path | None, file_option("Save the findings and every measurement as JSON.")] = None,
+    json: Annotated[Path | None, output_option("Save the findings and every measurement as JSON.")] = None,
 ) -> None:
     """Say why a score is low, and what to try."""
     from wvbench.diagnosis import diagnose

@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from wvbench.cli.flags import file_option
+from wvbench.cli.flags import output_option
 from wvbench.cli.reporting import ReportFlags
 from wvbench.cli.scoring import OutFolder, ScoringFlags, WorkerFlags
 from wvbench.errors import BatchError, WvbenchError
@@ -16,7 +16,9 @@ def run(
     flags: ScoringFlags,
     workers: WorkerFlags,
     reporting: ReportFlags,
-    json: Annotated[Path | None, file_option("Save the result; for several models, a list of them.")] = None,
+    json: Annotated[
+        Path | None, output_option("Save the result; for several models, a list of them.", results=True)
+    ] = None,
     out: OutFolder = None,
 ) -> None:
     """Score vectors on similarity, analogy and probe suites."""
@@ -27,7 +29,7 @@ def run(
 
     page = reporting.build()
     problems: list[WvbenchError] = []
-    inputs = gather(vectors, problems)
+    inputs = gather(vectors, problems, flags.reading.member)
 
     def show_result(result: Result) -> None:
         show(result_view(result, sections=len(inputs) == 1))

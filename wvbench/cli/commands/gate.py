@@ -3,7 +3,7 @@ from typing import Annotated, Any
 
 import typer
 
-from wvbench.cli.flags import file_option
+from wvbench.cli.flags import output_option
 from wvbench.cli.reporting import ReportFlags
 from wvbench.cli.scoring import ScoringFlags
 from wvbench.errors import WvbenchError
@@ -36,9 +36,9 @@ def run(
     calibrate: Annotated[
         bool, typer.Option("--calibrate", help="Write margins that fit these seeds' noise.")
     ] = False,
-    junit: Annotated[Path | None, file_option("Save the checks as JUnit XML.")] = None,
-    summary: Annotated[Path | None, file_option("Add a Markdown summary to this file.")] = None,
-    json: Annotated[Path | None, file_option("Save the checks, with every lost word, as JSON.")] = None,
+    junit: Annotated[Path | None, output_option("Save the checks as JUnit XML.")] = None,
+    summary: Annotated[Path | None, output_option("Add a Markdown summary to this file.")] = None,
+    json: Annotated[Path | None, output_option("Save the checks, with every lost word, as JSON.")] = None,
 ) -> None:
     """Exit with 1 if vectors fall below a floor or behind a baseline."""
     from wvbench.gating.verdict import rules_from, run_gate
