@@ -1,15 +1,11 @@
 """`train`: from a corpus to saved vectors."""
 
 import math
-import re
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
-
-import torch
 
 import wvbench
 from reference_models.checkpoints import Checkpoint, workspace
@@ -20,10 +16,11 @@ from reference_models.layouts import LAYOUTS
 from reference_models.recipes import completed
 from reference_models.settings import Preparation, Settings, split_options
 from reference_models.trainer import Trainer
-from wvbench.errors import WvbenchError, unknown, warn
+from wvbench.errors import WvbenchError, warn
 from wvbench.files import StrPath
 from wvbench.formats.names import stem
 from wvbench.progress import progress
+from wvbench.tasks.probes.devices import one_torch_thread, torch_device
 from wvbench.threads import thread_count
 from wvbench.vectors import Vectors
 
@@ -48,7 +45,7 @@ def train(
     `report`, such as `print`, is given a line about the corpus and one about each epoch.
     """
     preparation, chosen = split_options(settings)
-    device = _device(chosen.device)
+    device = torch_device(chosen.device)
     if output is not None:
         _check_output(Path(output), corpus, chosen)
     elif resume:
@@ -58,7 +55,8 @@ def train(
 
         suites = load_suites(suites)
 
-    with workspace(output) as folder, _one_torch_thread():
+    # A step's operations are too small to share out, so the trainer gives each thread whole steps.
+    with workspace(output) as folder, one_torch_thread():
         text = Selection(_encoded(corpus, preparation, folder / "corpus"), chosen)
         _describe(text, chosen, report)
         chosen = completed(chosen, text, device.type)
@@ -93,31 +91,11 @@ def train(
     return vectors
 
 
-def _device(name: str) -> torch.device:
-    if not re.fullmatch(r"cpu|cuda(:(0|[1-9][0-9]?))?", name):
-        raise unknown("device", name, ["cpu", "cuda", "cuda:N"])
-    device = torch.device(name)
-    if device.type == "cuda" and (device.index or 0) >= torch.cuda.device_count():
-        raise WvbenchError(f"torch finds no GPU {name!r} on this machine; use --device cpu")
-    return device
-
-
 def _check_output(output: Path, corpus: Source | EncodedCorpus, settings: Settings) -> None:
     for path in paths_in(corpus):
         if output.resolve().is_relative_to(path.resolve()):
             raise WvbenchError(f"{output}: this path is part of the corpus; save the vectors elsewhere")
     LAYOUTS[settings.subword].check_output(output)
-
-
-@contextmanager
-def _one_torch_thread() -> Iterator[None]:
-    """A step's operations are too small to share out, so the trainer gives each thread whole steps."""
-    before = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(before)
 
 
 def _encoded(corpus: Source | EncodedCorpus, preparation: Preparation, folder: Path) -> EncodedCorpus:
