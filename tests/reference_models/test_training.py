@@ -35,7 +35,7 @@ def test_the_defaults_learn_on_awkward_corpora(topics, shape, model, optimizer):
 @pytest.mark.parametrize("threads", ["1", "2", "4"])
 def test_a_seed_gives_the_same_bytes(corpus, topics, quick, monkeypatch, threads):
     monkeypatch.setenv("OMP_NUM_THREADS", threads)
-    options = quick | {"batch": 2048, "epochs": 4}
+    options = quick | {"batch": 2048, "epochs": 4, "clip": 5}
     first, again, other = (train(corpus, seed=seed, **options) for seed in (1, 1, 2))
     assert first.matrix.tobytes() == again.matrix.tobytes() != other.matrix.tobytes()
     assert topics.purity(first) > 0.9
