@@ -16,14 +16,13 @@ from wvbench.files import StrPath
 from wvbench.inputs import Scoring, as_list, gather, refuse_other_protocols
 from wvbench.paired import Difference, differences, refuse_other_data
 from wvbench.protocol import Protocol, as_protocol
-from wvbench.results import RELIABLE_COVERAGE, Outcomes, Result, write_json
+from wvbench.results import COVERAGE_GAP, RELIABLE_COVERAGE, Outcomes, Result, write_json
 from wvbench.workers import Workers
 
 if TYPE_CHECKING:
     import pandas as pd
 
 SIGNIFICANCE = 0.05
-COVERAGE_GAP = 0.02
 
 
 @dataclass(frozen=True)

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator, Mapping
 
-from wvbench.comparison import COVERAGE_GAP
 from wvbench.diagnosis.coverage import Gaps
 from wvbench.diagnosis.faults import table_findings
 from wvbench.diagnosis.records import Cause, Diagnosis, Finding, Mend
 from wvbench.render.figures import share
-from wvbench.results import RELIABLE_COVERAGE
+from wvbench.results import COVERAGE_GAP, RELIABLE_COVERAGE
 
 _SMALL_VOCABULARY = 50_000
 _TOKEN_COVERAGE = 0.9

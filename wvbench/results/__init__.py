@@ -2,9 +2,18 @@
 
 from wvbench.results.items import METHODS, AnalogyOutcomes, Outcomes, PairOutcomes, SentenceOutcomes
 from wvbench.results.result import SCHEMA, Model, Result, write_json
-from wvbench.results.scores import RELIABLE_COVERAGE, Record, Score, Section, SuiteData, SuiteResult
+from wvbench.results.scores import (
+    COVERAGE_GAP,
+    RELIABLE_COVERAGE,
+    Record,
+    Score,
+    Section,
+    SuiteData,
+    SuiteResult,
+)
 
 __all__ = [
+    "COVERAGE_GAP",
     "METHODS",
     "RELIABLE_COVERAGE",
     "SCHEMA",

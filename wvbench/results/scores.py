@@ -8,6 +8,7 @@ from wvbench.results.items import Items
 from wvbench.stats import Interval
 
 RELIABLE_COVERAGE = 0.7
+COVERAGE_GAP = 0.02  # the least difference in coverage that matters
 
 Status = Literal["ok", "unreliable", "unavailable"]
 

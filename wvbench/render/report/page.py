@@ -1,9 +1,9 @@
 """Everything that a template may show, as plain data."""
 
 from collections.abc import Mapping
-from importlib.metadata import version
 from typing import Any
 
+from wvbench import __version__
 from wvbench.comparison import Comparison
 from wvbench.diagnosis import Diagnosis
 from wvbench.errors import WvbenchError
@@ -54,7 +54,7 @@ def page(subject: Subject, glimpses: Mapping[str, Glimpse], drawn: bool) -> dict
         "models": names,
         "scores": [row for result in results for row in result.rows()],
         "signature": protocol.signature,
-        "version": version("wvbench"),
+        "version": __version__,
     }
 
 
