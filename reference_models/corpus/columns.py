@@ -10,7 +10,16 @@ from wvbench.errors import WvbenchError, needs_extra, unknown
 from wvbench.formats.compression import ENCODERS
 
 HUB_PREFIX = "hf:"
-_BUILDERS = {".parquet": "parquet", ".jsonl": "json", ".ndjson": "json", ".json": "json", ".arrow": "arrow"}
+_SEPARATORS = {"csv": ",", "tsv": "\t"}
+_BUILDERS = {
+    ".parquet": "parquet",
+    ".jsonl": "json",
+    ".ndjson": "json",
+    ".json": "json",
+    ".arrow": "arrow",
+    ".csv": "csv",
+    ".tsv": "tsv",
+}
 
 
 def is_table(path: Path) -> bool:
@@ -53,6 +62,9 @@ def _open(datasets: Any, source: str | Path, wanted: Preparation) -> Any:
         return datasets.load_dataset(source.removeprefix(HUB_PREFIX), wanted.subset, streaming=True)
     if source.is_dir():
         return datasets.load_from_disk(str(source.resolve()))
-    return datasets.load_dataset(
-        _builder(source), data_files=glob.escape(str(source.resolve())), split="train", streaming=True
-    )
+    builder, options = _builder(source), {}
+    if builder in _SEPARATORS:  # "null" and "007" are text
+        as_text = {"keep_default_na": False, "converters": {wanted.column: str}}
+        builder, options = "csv", {"sep": _SEPARATORS[builder], **as_text}
+    files = glob.escape(str(source.resolve()))
+    return datasets.load_dataset(builder, data_files=files, split="train", streaming=True, **options)

@@ -190,3 +190,11 @@ def test_an_encoded_corpus_of_another_version_is_refused(tmp_path, corpus):
     (tmp_path / "wvbench-corpus.json").write_text(json.dumps({"version": 99}))
     with pytest.raises(WvbenchError, match="another version"):
         EncodedCorpus(tmp_path)
+
+
+@pytest.mark.parametrize(("suffix", "separator"), [("csv", ","), ("tsv", "\t")])
+def test_a_spreadsheet_gives_its_text_column(tmp_path, suffix, separator):
+    pytest.importorskip("datasets")
+    rows = ["\ufefftext|id", '"a, b"|1', "null|2", "007|3"]
+    (path := tmp_path / f"reviews.{suffix}").write_text("\r\n".join(rows).replace("|", separator), "utf-8")
+    assert encode(path, tmp_path / "encoded").vocabulary()[0][1:] == ["a,", "b", "null", "007"]

@@ -10,7 +10,7 @@ from reference_models.settings import Export, ModelName, OptimizerName, Preparat
 CorpusArgument = Annotated[
     list[str],
     typer.Argument(
-        help="Text files (plain or compressed), folders, Parquet or JSON Lines files, or hf:org/name.",
+        help="Text files (plain or compressed), folders, Parquet, JSON Lines, CSV, or hf:org/name.",
         metavar="CORPUS...",
     ),
 ]

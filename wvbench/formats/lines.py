@@ -5,9 +5,8 @@ CRLF and words with spaces all take the one vectorised path.
 """
 
 import re
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from statistics import median_low
 
@@ -18,7 +17,7 @@ from wvbench.formats.limits import MAX_LINE_BYTES, check_shape
 from wvbench.formats.rows import Rows
 from wvbench.formats.source import Source
 from wvbench.progress import progress
-from wvbench.threads import Job, Outcome, thread_count
+from wvbench.threads import in_order
 from wvbench.vectors import Matrix
 
 BOM = b"\xef\xbb\xbf"
@@ -86,18 +85,6 @@ def first_block(source: Source) -> bytes:
     block = next(blocks(source, 0), b"")
     refuse_endless(block, line=1)
     return block
-
-
-def in_order(work: Callable[[Job], Outcome], blocks: Iterable[Job]) -> Iterator[Outcome]:
-    """Like `map` on every core, but only a few blocks are in memory at a time."""
-    threads = min(thread_count(), 8)
-    with ThreadPoolExecutor(threads) as pool:
-        pending: deque[Future[Outcome]] = deque()
-        for block in blocks:
-            pending.append(pool.submit(work, block))
-            if len(pending) > 2 * threads:
-                yield pending.popleft().result()
-        yield from (future.result() for future in pending)
 
 
 def _line_end(head: bytes) -> bytes:

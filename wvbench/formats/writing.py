@@ -7,8 +7,8 @@ from typing import IO
 import numpy as np
 
 from wvbench.errors import WvbenchError
-from wvbench.formats.lines import in_order
 from wvbench.progress import progress
+from wvbench.threads import in_order
 from wvbench.vectors import Matrix
 
 
