@@ -11,14 +11,8 @@ from wvbench.formats.compression import ENCODERS
 
 HUB_PREFIX = "hf:"
 _SEPARATORS = {"csv": ",", "tsv": "\t"}
-_BUILDERS = {
-    ".parquet": "parquet",
-    ".jsonl": "json",
-    ".ndjson": "json",
-    ".json": "json",
-    ".arrow": "arrow",
-    ".csv": "csv",
-    ".tsv": "tsv",
+_BUILDERS = {".jsonl": "json", ".ndjson": "json"} | {
+    f".{name}": name for name in ("parquet", "json", "arrow", *_SEPARATORS)
 }
 
 
