@@ -102,7 +102,7 @@ def _points(grid: Mapping[str, Sequence[Any]], base: Settings, seeds: int) -> li
     known = [field.name for field in fields(Settings) if field.name not in _NOT_SWEPT]
     for name in grid.keys() - known:
         raise unknown("grid setting", name, known)
-    values = [list(dict.fromkeys(each)) for each in grid.values()]
+    values = [list({repr(value): value for value in each}.values()) for each in grid.values()]
     if (count := math.prod(map(len, values)) * seeds) > MOST_RUNS:
         raise WvbenchError(f"the grid makes {count:,} runs, and the limit is {MOST_RUNS:,}")
     checked = [replace(base, **dict(zip(grid, point, strict=True))) for point in product(*values)]

@@ -82,6 +82,8 @@ def test_dropping_the_hardest_words_wins_nothing(damaged):
     assert (duel.first, duel.p < 0.05, duel.verdict) == ("gamed", True, "undecided")
     assert comparison.models == ["honest", "gamed"]
     assert not wvbench.gate(gamed, honest)
+    with_better = wvbench.compare([gamed, honest, wvbench.evaluate(damaged("better", 0.7), "simlex999")])
+    assert with_better.ranks["simlex999"] == {"better": 1, "honest": 2, "gamed": 2}
 
 
 def test_a_pair_that_shares_little_is_said_to(damaged, good_result):

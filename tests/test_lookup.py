@@ -111,7 +111,7 @@ def test_the_signature_tells_every_field_apart():
 
 
 @pytest.mark.parametrize(
-    ("fields", "cause"), [({"case": "uper"}, "did you mean 'upper'"), ({"row_limit": 0}, "from 1")]
+    ("fields", "cause"), [({"case": "uper"}, "did you mean 'upper'"), ({"row_limit": -1}, "from 1")]
 )
 def test_a_bad_protocol_is_refused(fields, cause):
     with pytest.raises(WvbenchError, match=cause):

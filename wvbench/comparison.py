@@ -43,6 +43,11 @@ class Duel:
     lost_sections: list[str]
 
     @property
+    def leads(self) -> bool:
+        """Whether `first` is ahead, if only by chance."""
+        return bool(self.difference) and self.verdict != "undecided"
+
+    @property
     def cautions(self) -> list[str]:
         cautions = []
         if self.verdict == "undecided":
@@ -68,11 +73,8 @@ class Comparison:
         if not self.suites:
             raise WvbenchError("none of the results has any of the suites")
         self.duels = {suite: _duels(suite, results, self.protocol) for suite in self.suites}
-        self.ranks: dict[str, dict[str, int]] = {}
-        """By suite and model: 1 plus the number that beat it. Unreliable and missing scores have none."""
-        for suite, duels in self.duels.items():
-            losses = Counter(duel.second for duel in duels if duel.verdict == "win")
-            self.ranks[suite] = {name: 1 + losses[name] for name in named if _is_ranked(named[name], suite)}
+        self.ranks = {suite: _ranks(suite, results, duels) for suite, duels in self.duels.items()}
+        """By suite and model. Unreliable and missing scores have none."""
         samples = {name for each in results for name, scores in each.suites.items() if scores.data.sample}
         self.counted = [suite for suite in self.suites if suite not in samples] or self.suites
         """The suites behind the overall order. Format samples count only where there is nothing else."""
@@ -82,7 +84,7 @@ class Comparison:
 
         # Models of equal mean rank share a place. The order in which they are listed must not reward gaps.
         every = [duel for suite in self.counted for duel in self.duels[suite]]
-        leads = Counter(duel.first for duel in every if duel.difference and duel.verdict != "undecided")
+        leads = Counter(duel.first for duel in every if duel.leads)
         coverage = {name: sum(each.coverage for each in named[name].suites.values()) for name in named}
         order = sorted(
             named, key=lambda name: (self.mean_ranks[name], -round(coverage[name], 1), -leads[name])
@@ -181,17 +183,18 @@ def compare(
     jobs: int = 1,
     scheduler: str | None = None,
     out: StrPath | None = None,
-    **probes: Any,
+    finetune: bool = False,
+    reference: Any = None,
+    device: str = "cpu",
 ) -> Comparison:
     """Rank vectors, results, and files or folders of either. A dict gives them names.
 
-    With `out`, each new result is saved in that folder and reused by later calls.
-    `probes` are the probe options of `evaluate`.
+    With `out`, each vector file's result is saved in that folder and reused by later calls.
     """
     scoring = Scoring(
         as_list(suites),
         None if protocol is None else as_protocol(protocol),
-        probes=ProbeOptions(**probes),
+        probes=ProbeOptions(finetune, reference, device),
         workers=Workers(jobs, scheduler),
         out=None if out is None else Path(out),
     )
@@ -206,6 +209,23 @@ def _listed(names: list[str]) -> str:
 
 def _is_ranked(result: Result, suite: str) -> bool:
     return suite in result and result[suite].trusted
+
+
+def _ranks(suite: str, results: Sequence[Result], duels: list[Duel]) -> dict[str, int]:
+    """1 plus the number that beat a model, but no better than a fuller model that it does not lead.
+
+    Without that floor, a model could drop the items on which third models would beat it.
+    """
+    coverage = {each.model.name: each[suite].coverage for each in results if _is_ranked(each, suite)}
+    losses = Counter(duel.second for duel in duels if duel.verdict == "win")
+    leads = {(duel.first, duel.second) for duel in duels if duel.leads}
+    ranks: dict[str, int] = {}
+    for name in sorted(coverage, key=lambda name: -coverage[name]):
+        fuller = [other for other in ranks if stats.exceeds(coverage[other] - coverage[name], COVERAGE_GAP)]
+        ranks[name] = max(
+            [1 + losses[name], *(ranks[other] for other in fuller if (name, other) not in leads)]
+        )
+    return ranks
 
 
 def _duels(suite: str, results: Sequence[Result], protocol: Protocol) -> list[Duel]:

@@ -10,7 +10,7 @@ from typing import Any
 from wvbench import formats
 from wvbench.batch import Input, Plan, is_named, score_all
 from wvbench.catalog import DEFAULT_SUITES, LoadedSuite, SuiteLike, built_in, define, load_suites
-from wvbench.errors import BatchError, WvbenchError
+from wvbench.errors import BatchError, WvbenchError, warn
 from wvbench.evaluation import ProbeOptions
 from wvbench.protocol import Protocol
 from wvbench.results import Result
@@ -40,6 +40,10 @@ class Scoring:
         readable = [each for each in wanted if each not in held or each in built_in()]
         if not readable:
             raise WvbenchError(f"to score vectors on the suite {wanted[0]!r}, pass its file with --suite")
+        if "vocab" in self.reading and sum(not isinstance(each.source, Result) for each in inputs) > 1:
+            raise WvbenchError(
+                "--vocab would give every matrix the same word order; put each one's list beside it instead"
+            )
         suites = load_suites(readable, **self.suite_options)
         return Plan(suites, self.protocol or Protocol(), self.probes, self.reading, self.extract)
 
@@ -69,6 +73,9 @@ class Scoring:
         refuse_other_protocols(protocols)
         plan = self.plan(inputs) if scores_vectors else Plan([], Protocol())
         names, results = self.suite_names(inputs), {}
+        for name in [] if scores_vectors else names or []:
+            if name not in _held_suites(inputs):
+                warn(f"{name} is in none of the saved results; it needs the vectors")
         for number, outcome in score_all(inputs, plan, self.workers, self.out, self.extracts):
             if isinstance(outcome, WvbenchError):
                 problems.append(outcome)
@@ -132,6 +139,8 @@ def one(source: Any) -> Input:
 
 def _expanded(sources: Iterable[Any]) -> Iterable[Any]:
     for source in sources:
+        if isinstance(source, str) and not source:
+            raise WvbenchError("an input's name is empty; is a variable not set?")
         if not is_named(source) or not Path(source).is_dir():
             yield source
             continue

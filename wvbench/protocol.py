@@ -44,6 +44,7 @@ class Protocol:
     seeds: int = 5
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "row_limit", self.row_limit or None)
         for field in dataclasses.fields(self):
             value = getattr(self, field.name)
             if get_origin(field.type) is Literal and value not in get_args(field.type):
@@ -86,8 +87,8 @@ PRESETS = {
 }
 
 
-def as_protocol(protocol: "Protocol | str") -> Protocol:
-    return protocol if isinstance(protocol, Protocol) else Protocol.preset(protocol)
+def as_protocol(protocol: "Protocol | str | None") -> Protocol:
+    return protocol if isinstance(protocol, Protocol) else Protocol.preset(protocol or "default")
 
 
 def flag(field: str, value: object) -> str:

@@ -58,3 +58,23 @@ def test_a_relation_that_makes_too_many_questions_is_refused(tmp_path):
     (path := tmp_path / "big.txt").write_text("".join(f"a{n}\tb{n}\n" for n in range(2000)))
     with pytest.raises(WvbenchError, match="more than 2,000,000 questions"):
         load_suites(path)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "singular,plural\ncat,cats\ndog,dogs",
+        "词1,词2,词3,词4\ncat,cats,dog,dogs\ndog,dogs,cat,cats",
+        ":more than one thing\ncat cats dog dogs\ndog dogs cat cats",
+    ],
+)
+@pytest.mark.filterwarnings("ignore:.*read as a header")
+def test_headers_and_section_names_are_no_questions(tmp_path, text):
+    (path := tmp_path / "questions.txt").write_text(text, "utf-8")
+    assert [question[1] for question in questions(path)] == ["cat", "dog"]
+
+
+def test_a_title_of_four_words_is_not_taken_for_a_question(tmp_path):
+    (path := tmp_path / "questions.txt").write_text("My own test set\n: pets\ncat cats dog dogs")
+    with pytest.raises(WvbenchError, match=r"line 1.*skip=1"):
+        questions(path)

@@ -70,6 +70,10 @@ def test_every_way_of_saving_gives_the_clean_pairs(
         ("", "{a}\t{b}\tV\t{s}\tSYNONYMS"),
         ("", "{a} {b} {s} 3 9 4"),
         ("# first\tsecond\tsd\tmean", "{a}\t{b}\t0.{n}\t{s}"),
+        ("word1,word2,judgement,n_ratings", "{a},{b},{s},1{s}"),
+        ('"word1"\t"word2"\t"score"', '"{n}"\t"{a}"\t"{b}"\t{s}'),
+        ("pair_id,source,target,score", "p{n},{a},{b},{s}"),
+        ("id,score,word1,word2", "{n},{s},{a},{b}"),
         ("sep=;", "{a};{b};{s}"),
         ("0,1,2", "{a}, {b}, {s}"),
         ("", "{a}   {b}\t{s}"),
@@ -87,6 +91,8 @@ def test_columns_are_found(read, header, row):
         ("word1,word2,score\na,b,7\nc,d,6,5\n", "line 3.*decimal=,", {"decimal": ","}, [7, 6.5]),
         ("a\tb\t0.4\t7.5\nc\td\t0.9\t6.5\n", "columns.score", {"columns": {"score": 4}}, [7.5, 6.5]),
         ("w1,w2,anna,ben\na,b,7,3\nc,d,5,9\n", "'anna', 'ben'", {"columns": {"score": "ben"}}, [3, 9]),
+        ("w1,w2,label,cosine_sim\na,b,7,.3\nc,d,5,.9\n", "columns.score", {"columns": {"score": 3}}, [7, 5]),
+        ("1,a,b,7,5\n2,c,d,6,25\n", "decimal=,", {"decimal": ","}, [7.5, 6.25]),
         ("a b 1\n#tag c 2\n", "line 2.*comments=false", {"comments": False}, [1, 2]),
         ("Survey results 2024\na b 1\nc d 2\ne f 3\n", "line 1.*skip=1", {"skip": 1}, [1, 2, 3]),
     ],
@@ -97,7 +103,9 @@ def test_an_ambiguous_file_names_the_option_that_settles_it(read, text, cause, o
     assert [pair[2] for pair in read(text, **option)] == scores
 
 
-@pytest.mark.parametrize("bad", ["e,f,n/a", "e,f,", "e,f,about 7", ",f,7", "e,f,nan", '"e\nf",g,7'])
+@pytest.mark.parametrize(
+    "bad", ["e,f,n/a", "e,f,", "e,f,about 7", ",f,7", "e,f,nan", "#e,f,", "left,right,", '"e\nf",g,7']
+)
 @pytest.mark.parametrize("header", ["", "word1,word2,score\n"])
 @pytest.mark.parametrize("place", [0, 2])
 def test_no_bad_row_is_dropped(read, bad, header, place):
@@ -114,7 +122,12 @@ def test_tags_are_stripped_only_when_every_word_has_one(read):
 
 
 @pytest.mark.parametrize(
-    ("text", "cause"), [("", "empty"), ("a b 1\né c 2".encode("cp1252"), "line 2 is not UTF-8")]
+    ("text", "cause"),
+    [
+        ("", "empty"),
+        ("0,1,2", "a header and no rows"),
+        ("a b 1\né c 2".encode("cp1252"), "line 2 is not UTF-8"),
+    ],
 )
 def test_unreadable_files(read, text, cause):
     with pytest.raises(WvbenchError, match=cause):

@@ -53,6 +53,7 @@ def test_floors_on_any_metric(cli, good_result):
         (["--baseline", "good.json", "--margin", "mem=0.1"], "did you mean 'men'"),
         (["--baseline", "good.json", "--protocol", "gensim"], "case is exact-first against upper"),
         (["--baseline", "absent.json"], "absent.json"),
+        (["--baseline", ""], "empty"),
         (["--config", "absent.toml"], "absent.toml"),
     ],
 )
@@ -198,3 +199,18 @@ def test_calibrated_margins_let_every_seed_pass_and_keep_the_file(cli, damaged, 
 def test_a_misspelt_protocol():
     with pytest.raises(WvbenchError, match="did you mean"):
         wvbench.gate("good.json", min={"men": 0}, protocol="gensym")
+
+
+def test_flags_keep_the_rest_of_the_files_protocol_and_suites(cli, good_vectors, write_vectors, tmp_path):
+    (tmp_path / "wvbench.toml").write_text('protocol = "gensim"\nsuites = ["men"]\nmin_coverage = 0.5')
+    run = cli("gate", write_vectors(good_vectors, tmp_path / "v.txt"), "--resamples", "200", "-s", "rg65")
+    assert all(
+        part in run.out for part in ["protocol: gensim|", "resamples:200", "men coverage", "rg65 coverage"]
+    )
+    assert (
+        "uses it already" in cli("gate", "v.txt", "--config", "wvbench.toml", "--junit", "wvbench.toml").err
+    )
+
+
+def test_one_word_list_is_never_laid_over_the_baseline_too(cli):
+    assert "same word order" in cli("gate", "new.npy", "--baseline", "old.npy", "--vocab", "vocab.txt").err

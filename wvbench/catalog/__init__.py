@@ -81,7 +81,7 @@ def define(wanted: StrPath, options: Mapping[str, Any]) -> list[Suite]:
             Suite.checked({"name": Path(dataset).name, "folder": ".", "dataset": dataset, **options}, wanted)
         ]
     path = Path(wanted)
-    if not path.exists():
+    if not wanted or not path.exists():
         if path.suffix or len(path.parts) > 1:
             raise WvbenchError(f"{path}: no such suite file")
         raise unknown("suite", str(wanted), [*built_in(), *groups()])
@@ -91,7 +91,7 @@ def define(wanted: StrPath, options: Mapping[str, Any]) -> list[Suite]:
         return [_from_toml(path.with_suffix(".toml"), options)]
     if path.is_dir():  # as BATS is laid out: a folder for each group, and a file for each section
         found = sorted(
-            each.relative_to(path) for each in path.rglob("[!.]*") if each.suffix in _TABLE_SUFFIXES
+            each.relative_to(path) for each in path.rglob("[!.]*") if each.suffix.lower() in _TABLE_SUFFIXES
         )
         files = [{"path": str(each), "group": each.parent.name or None} for each in found]
         settings = {"name": path.resolve().name, "folder": path, "files": files}

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from wvbench.catalog.suite import Suite, SuiteFile, option
 from wvbench.catalog.tables import Row, Table, as_number, shape_of
-from wvbench.errors import WvbenchError, unknown
+from wvbench.errors import WvbenchError, unknown, warn
 
 MAX_QUESTIONS = 2_000_000
 ROLES = ("a", "b", "c", "d", "section")
@@ -18,6 +18,8 @@ _WORD_NAME = re.compile(
     re.I,
 )
 _SECTION_NAME = re.compile("section|type|category|relation", re.I)
+_KIND_NAME = re.compile("singular|plural|lemma|base|form|input|output|country|capital", re.I)
+_COLUMN_NAMES = _WORD_NAME, _SECTION_NAME, _KIND_NAME
 
 
 class Pair(NamedTuple):
@@ -91,36 +93,47 @@ def _sections(table: Table, file: SuiteFile, suite: Suite) -> dict[str, list[lis
 
 
 def _opens_section(row: Row) -> bool:
-    return row.cells[0] == ":" or (row.cells[0].startswith(":") and len(row.cells) == 1)
+    first = row.cells[0]
+    return first.startswith(":") and (len(row.cells) == 1 or first == ":" or first[1:3].isalnum())
+
+
+def _names_columns(row: Row, width: int) -> bool:
+    known = sum(any(each.fullmatch(cell) for each in _COLUMN_NAMES) for cell in row.cells)
+    numbered = all(re.fullmatch(r"\D+[1-4]", cell) for cell in row.cells)  # as in country1, capital1
+    return known >= min(width, 4) or (numbered and len(row.cells) == width == 4)
 
 
 def _split_preamble(table: Table, suite: Suite) -> tuple[list[str], list[Row]]:
-    rows = table.rows
+    rows, width = table.rows, table.width
     if suite.header is not None:
-        return (rows[0].cells, rows[1:]) if suite.header else ([], rows)
-    header: list[str] = []
-    start, width = 0, table.width
-    for index, row in enumerate(rows[:10]):
-        names = [cell for cell in row.cells if _WORD_NAME.fullmatch(cell) or _SECTION_NAME.fullmatch(cell)]
-        if len(names) >= min(width, 4):
-            # In the Google layout nothing stands between a section and its questions.
-            if not any(map(_opens_section, rows[:index])):
-                header, start = row.cells, index + 1
-            break
-    else:
-        start = next(i for i, row in enumerate(rows) if _opens_section(row) or len(row.cells) == width)
-        if (
-            start
-            and abs(len(rows[start - 1].cells) - width) == 1 < width - 1
-            and not _opens_section(rows[start])
-        ):
-            cause = f"{len(rows[start - 1].cells)} words where {width} are expected"
-            raise table.error(
-                rows[start - 1], f"{cause}; if this is a title, pass {option(f'skip={rows[start - 1].line}')}"
-            )
-    for row in rows[: start - bool(header)]:
+        return (rows[0].cells, table.after_header(1)) if suite.header else ([], rows)
+    opening = next((index for index, row in enumerate(rows) if _opens_section(row)), None)
+    start = next(index for index, row in enumerate(rows) if index == opening or len(row.cells) == width)
+    # A title may be as wide as the data, and in the Google layout a header stands above the first section.
+    named = next((i for i, row in enumerate(rows[:opening][: start + 2]) if _names_columns(row, width)), None)
+
+    def refuse(row: Row, cause: str) -> WvbenchError:
+        return table.error(row, f"{cause}; if this is a title, pass {option(f'skip={row.line}')}")
+
+    if named is None and opening is not None and start < opening:
+        raise refuse(rows[opening - 1], "words stand above the first section")
+    if (
+        named is None
+        and start
+        and start != opening
+        and abs(len(rows[start - 1].cells) - width) == 1 < width - 1
+    ):
+        raise refuse(rows[start - 1], f"{len(rows[start - 1].cells)} words where {width} are expected")
+    if named is not None and width == 2:  # two such words could be a pair
+        table.pass_over(rows[named], "header")
+    for row in rows[: start if named is None else named]:
         table.pass_over(row, "title")
-    return header, rows[start:]
+    if named is not None:
+        return rows[named].cells, table.after_header(named + 1)
+    if table.delimiter in ",;" and opening is None:  # spreadsheets mostly have a header, of any words
+        mend = f"if it is a header, pass {option('header=true')}"
+        warn(f"{table.path}: line {rows[start].line} is read as data; {mend}")
+    return [], rows[start:]
 
 
 def _columns(table: Table, header: list[str], suite: Suite) -> tuple[list[int], int | None]:
@@ -131,6 +144,8 @@ def _columns(table: Table, header: list[str], suite: Suite) -> tuple[list[int], 
     section = named.get("section", by_name)
     if all(role in named for role in roles):
         return [named[role] for role in roles], section
+    if named.keys() - {"section"}:
+        raise WvbenchError(f"{table.path}: name the columns of all of {', '.join(roles)}, or of none")
     example = next(row for row in reversed(table.rows) if shape_of(row.cells) == table.shape)
     words = [index for index, name in enumerate(header) if _WORD_NAME.fullmatch(name)]
     if len(words) == len(roles):

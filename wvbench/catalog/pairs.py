@@ -11,7 +11,11 @@ from wvbench.errors import WvbenchError, unknown, warn
 
 ROLES = ("word1", "word2", "score")
 _WORD_NAME = re.compile(r"(word|term|w|concept|lemma|item)[ _-]?[12ab]|first|second|left|right|[ab]", re.I)
-_SCORE_NAME = re.compile(r"score|sim|mean|av(era)?ge?\b|rating|human|gold|related", re.I)
+_SCORE_NAME = re.compile(
+    r"([\W_]*(scores?|sim(ilarity|lex)?|mean|av(era)?ge?|ratings?"
+    r"|human|gold|related(ness)?|judge?ments?))+[\W\d]*",
+    re.I,
+)
 _OTHER_NAME = re.compile(
     r"^(|#|id|no\.?|nr|index|row|n|count)$|[ _]id$|\b(sd|std|var)|stdev|deviation|^simass", re.I
 )
@@ -41,9 +45,12 @@ def read_pairs(tables: list[Table], suite: Suite) -> Pairs:
 def _scored_pairs(table: Table, suite: Suite) -> list[tuple[str, str, float]]:
     numeric = _numeric_columns(table)
     header, rows = _split_preamble(table, suite, numeric)
+    if len(header) == table.width - 1 and 0 in numeric:  # R gives its row numbers no name
+        header = ["", *header]
     if suite.decimal == "," == table.delimiter:
-        rows = [Row(row.line, [*row.cells[:2], ",".join(row.cells[2:])]) for row in rows]
-        numeric = [2]
+        whole = _first_score_column(table, numeric)
+        rows = [Row(row.line, [*row.cells[:whole], ",".join(row.cells[whole:])]) for row in rows]
+        numeric = [column for column in numeric if column <= whole]
     named = {role: table.column(column, header) for role, column in suite.columns.items()}
     words = _word_columns(table, header, numeric, named)
     candidates = [column for column in numeric if column not in words]
@@ -87,14 +94,19 @@ def _numeric_columns(table: Table) -> list[int]:
     ]
 
 
+def _first_score_column(table: Table, numeric: list[int]) -> int:
+    """The first numbers that stand after two words, or else the first at all."""
+    if not numeric:
+        raise WvbenchError(f"{table.path}: no column holds scores")
+    return next((column for column in numeric if column >= 2), numeric[0])
+
+
 def _split_preamble(table: Table, suite: Suite, numeric: list[int]) -> tuple[list[str], list[Row]]:
     """The column names, if any, and the data rows. A title may stand above them."""
     rows = table.rows
     if suite.header is not None:
-        return (rows[0].cells, rows[1:]) if suite.header else ([], rows)
-    if not numeric:
-        raise WvbenchError(f"{table.path}: no column holds scores")
-    main = next((column for column in numeric if column >= 2), numeric[0])
+        return (rows[0].cells, table.after_header(1)) if suite.header else ([], rows)
+    main = _first_score_column(table, numeric)
     start = next((index for index, row in enumerate(rows) if as_number(row.cell(main)) is not None), 0)
     # A title that ends in a number looks like a first pair, so look one row further.
     named = next((index for index, row in enumerate(rows[: start + 2]) if _names_columns(row.cells)), None)
@@ -102,7 +114,7 @@ def _split_preamble(table: Table, suite: Suite, numeric: list[int]) -> tuple[lis
         for row in rows[:named]:
             table.pass_over(row, "title")
         fits = table.delimiter != " " or len(rows[named].cells) == table.width
-        return rows[named].cells if fits else [], rows[named + 1 :]
+        return rows[named].cells if fits else [], table.after_header(named + 1)
 
     header: list[str] = []
     for index, row in enumerate(rows[:start]):
@@ -121,7 +133,9 @@ def _names_columns(cells: list[str]) -> bool:
     if [cell for cell in cells if cell] == ["0", "1", "2"]:  # pandas' names
         return True
     words = [cell for cell in cells if _WORD_NAME.fullmatch(cell)]
-    return len(words) >= 2 and as_number(Row(0, cells).cell(cells.index(words[1]) + 1)) is None
+    if len(cells) < 3 or len(words) < 2:
+        return False
+    return as_number(Row(0, cells).cell(cells.index(words[1]) + 1)) is None
 
 
 def _is_broken_pair(row: Row, score: int) -> bool:
@@ -129,26 +143,27 @@ def _is_broken_pair(row: Row, score: int) -> bool:
     if len(row.cells) == 2:
         return not any(" " in cell for cell in row.cells)
     cell = row.cell(score)
-    return row.cells[0].startswith('"') or bool(_NO_SCORE.fullmatch(cell) and not _SCORE_NAME.search(cell))
+    return row.cells[0].startswith('"') or bool(_NO_SCORE.fullmatch(cell) and not _SCORE_NAME.fullmatch(cell))
 
 
 def _word_columns(table: Table, header: list[str], numeric: list[int], named: dict[str, int]) -> list[int]:
     if "word1" in named and "word2" in named:
         return [named["word1"], named["word2"]]
+    if "word1" in named or "word2" in named:
+        raise WvbenchError(f"{table.path}: name both columns.word1 and columns.word2, or neither")
     by_name = [index for index, name in enumerate(header) if _WORD_NAME.fullmatch(name)]
     if len(by_name) == 2:
         return by_name
     filled = [index for index in range(table.width) if any(row.cell(index) for row in table.rows[-50:])]
-    text = [index for index in filled if index not in numeric]
+    ids = [index for index, name in enumerate(header) if name and _OTHER_NAME.search(name)]
+    text = [index for index in filled if index not in numeric + ids]
     if len(text) < 2 and len(filled) == 3:  # words that look like numbers
         return filled[:2]
     before_score = [index for index in text if index < max(numeric, default=0)]
     if len(before_score) > 2:  # a part of speech or a category takes few values, and words take many
         variety = {index: len({row.cell(index) for row in table.rows}) for index in before_score}
         text = sorted(sorted(before_score, key=lambda index: -variety[index])[:2])
-        if text != before_score[:2] or (
-            table.delimiter == " " and variety[before_score[2]] > len(table.rows) / 2
-        ):
+        if text != before_score[:2] or variety[before_score[2]] > max(3, len(table.rows) / 2):
             text = []
     if len(text) < 2:
         raise WvbenchError(
@@ -165,7 +180,7 @@ def _score_column(table: Table, header: list[str], rows: list[Row], candidates: 
     if len(candidates) > 1 and header:
         names = {column: Row(0, header).cell(column) for column in candidates}
         candidates = [column for column in candidates if not _OTHER_NAME.search(names[column])] or candidates
-        candidates = [column for column in candidates if _SCORE_NAME.search(names[column])] or candidates
+        candidates = [column for column in candidates if _SCORE_NAME.fullmatch(names[column])] or candidates
     if len(candidates) > 2:
         candidates = _means({column: values[column] for column in candidates}) or candidates
     if len(candidates) == 1:

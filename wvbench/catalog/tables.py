@@ -51,6 +51,11 @@ class Table:
     def error(self, row: Row, cause: str) -> WvbenchError:
         return WvbenchError(f"{self.path}: line {row.line}: {cause}")
 
+    def after_header(self, start: int) -> list[Row]:
+        if start >= len(self.rows):
+            raise WvbenchError(f"{self.path}: has a header and no rows")
+        return self.rows[start:]
+
     def pass_over(self, row: Row, role: str) -> None:
         warn(f"{self.path}: line {row.line} is read as a {role}: {' '.join(row.cells)[:60]!r}")
 
@@ -76,7 +81,7 @@ def shape_of(cells: list[str]) -> Shape | None:
     if len(cells) >= 4 and numbers.count(False) >= 4 and not any(numbers[1:]):
         return "question"
     if len(cells) >= 3 and any(numbers):
-        return "scored pair" if any(numbers[2:]) or len(cells) == 3 else None
+        return "scored pair" if any(numbers[2:]) or all(numbers[:2]) or len(cells) == 3 else None
     return "relation" if len(cells) == 2 and not any(numbers) else None
 
 
@@ -152,7 +157,8 @@ def _layout(path: Path, lines: list[str], given: str | None, suite: Suite) -> tu
 def _is_comment(table: Table, row: Row, line: str, suite: Suite) -> bool:
     if suite.comments is not None:
         return suite.comments
-    if shape_of(row.cells) != table.shape:
+    lacks_score = len(row.cells) == 2 and table.delimiter != " " and " " not in "".join(row.cells)
+    if shape_of(row.cells) != table.shape and not lacks_score:
         return True
     if line.lstrip('" ').startswith(("# ", "##")):
         if table.shape == "scored pair":

@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import inspect
+import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,7 @@ def expand_flags(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def with_groups(**values: Any) -> None:
+        _refuse_overwritten_inputs([each.name for each in flat if _is_output(each)], values)
         _call(command, values)
 
     flat = [each.replace(kind=each.KEYWORD_ONLY) for each in _flatten(command)]
@@ -30,21 +32,41 @@ def file_option(text: str) -> Any:
 
 
 def output_option(text: str, results: bool = False) -> Any:
-    """A file to write. If its name is forgotten, the next input stands in its place and must not be lost."""
+    """A file to write, which may replace a saved result only if it is for `results`."""
+    guard = _refuse_vectors if results else _refuse_vectors_and_results
+    return typer.Option(help=text, metavar="FILE", show_default=False, callback=guard)
 
-    def refuse_inputs(path: Path | None) -> Path | None:
-        if path is None or not path.is_file():
-            return path
+
+def _refuse_vectors(path: Path | None) -> Path | None:
+    """If an option's file name is forgotten, the next input stands in its place and must not be lost."""
+    if path and path.is_file():
         from wvbench.formats import holds_vectors
+
+        if holds_vectors(path):
+            raise WvbenchError(f"{path}: holds vectors, and would be overwritten; name another output file")
+    return path
+
+
+def _refuse_vectors_and_results(path: Path | None) -> Path | None:
+    if path and path.is_file():
         from wvbench.results import Result
 
-        is_result = Result.found_at(path)
-        if not results if is_result else holds_vectors(path):
-            held = "a saved result" if is_result else "vectors"
-            raise WvbenchError(f"{path}: holds {held}, and would be overwritten; name another output file")
-        return path
+        if Result.found_at(path):
+            raise WvbenchError(f"{path}: holds a saved result, and would be overwritten; name another file")
+    return _refuse_vectors(path)
 
-    return typer.Option(help=text, metavar="FILE", show_default=False, callback=refuse_inputs)
+
+def _refuse_overwritten_inputs(outputs: list[str], values: dict[str, Any]) -> None:
+    listed = [it for each in values.values() for it in (each if isinstance(each, list) else [each])]
+    paths = [os.path.realpath(each) for each in listed if isinstance(each, str | Path)]
+    for output in filter(None, map(values.get, outputs)):
+        if output.is_file() and paths.count(os.path.realpath(output)) > 1:
+            raise WvbenchError(f"{output}: this command uses it already; name another output file")
+
+
+def _is_output(parameter: inspect.Parameter) -> bool:
+    option = getattr(parameter.annotation, "__metadata__", [None])[0]
+    return getattr(option, "callback", None) in (_refuse_vectors, _refuse_vectors_and_results)
 
 
 def _flatten(function: Callable[..., Any]) -> Iterator[inspect.Parameter]:

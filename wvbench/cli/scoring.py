@@ -56,6 +56,8 @@ class SuiteFlags:
         options: dict[str, Any] = {}
         for key, value in map(split_setting, self.suite_option or []):
             outer, _, inner = key.partition(".")
+            if inner and not isinstance(options.get(outer, {}), dict):
+                raise WvbenchError(f"--suite-option {outer} is given both whole and as {key}")
             options[outer] = {**options.get(outer, {}), inner: value} if inner else value
         return options
 
@@ -81,15 +83,15 @@ class LookupFlags:
     ] = None
     epsilon: Annotated[float | None, _protocol("The constant in 3CosMul's denominator.")] = None
 
-    @property
-    def given(self) -> bool:
-        return any(value is not None for value in vars(self).values())
+    def over(self, base: Protocol | None) -> Protocol | None:
+        """`base` with the fields that the flags change. A preset replaces it."""
+        changes = {name: value for name, value in vars(self).items() if value is not None}
+        if "protocol" in changes:
+            base = Protocol.preset(changes.pop("protocol"))
+        return dataclasses.replace(base or Protocol(), **changes) if changes else base
 
     def build(self) -> Protocol:
-        changes = {name: value for name, value in dataclasses.asdict(self).items() if value is not None}
-        if changes.get("row_limit") == 0:
-            changes["row_limit"] = None
-        return Protocol.preset(changes.pop("protocol", "default"), **changes)
+        return self.over(None) or Protocol()
 
 
 @dataclass(frozen=True)
@@ -140,7 +142,7 @@ class ScoringFlags:
         from wvbench.evaluation import ProbeOptions
         from wvbench.inputs import Scoring
 
-        protocol = self.protocol.build() if self.protocol.given else None
+        protocol = self.protocol.over(None)
         reading = {name: value for name, value in vars(self.reading).items() if value is not None}
         probes = ProbeOptions(**vars(self.probes))
         return Scoring(self.suites.suite, protocol, self.suites.options(), probes, reading, **more)

@@ -17,6 +17,7 @@ from wvbench.results import Result
 
 MIN_SEEDS = 3
 SMALLEST_MARGIN = 0.005
+WIDE_MARGIN = 0.15
 
 
 def calibrate(seeds: Sequence[Result]) -> dict[str, dict[str, float]]:
@@ -26,6 +27,11 @@ def calibrate(seeds: Sequence[Result]) -> dict[str, dict[str, float]]:
     if len(seeds) < MIN_SEEDS:
         raise WvbenchError(f"calibrating needs at least {MIN_SEEDS} seeds of one recipe, not {len(seeds)}")
     refuse_other_data(seeds)
+    for one, other in combinations(seeds, 2):
+        if one.suites == other.suites:
+            raise WvbenchError(
+                f"{one.model.name} and {other.model.name} score the same, so they are one seed"
+            )
     spreads = float(stdtrit(len(seeds) - 1, 0.975))
     margins: dict[str, dict[str, float]] = {"margin": {}, "coverage_margin": {}}
     for suite in seeds[0].suites:
@@ -41,6 +47,8 @@ def calibrate(seeds: Sequence[Result]) -> dict[str, dict[str, float]]:
         )
         gaps = np.abs(np.nan_to_num(gaps))
         margin = max(spreads * math.sqrt(np.mean(gaps**2)), gaps.max(), SMALLEST_MARGIN)
+        if margin > WIDE_MARGIN:
+            warn(f"{suite} gets a margin of {margin:.2f}; check that no seed is broken, or add more seeds")
         coverage = np.ptp([[each.coverage, each.stored_coverage] for each in scores], axis=0).max()
         margins["margin"][suite] = _rounded_up(margin)
         if 2 * coverage > DEFAULT_MARGIN:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from wvbench import stats
+from wvbench.catalog import built_in
 from wvbench.errors import WvbenchError, unknown
 from wvbench.gating.rules import EVERY_SUITE, Rules
 from wvbench.lookup import Source
@@ -101,7 +102,8 @@ def _regressions(suite: str, rules: Rules, result: Result, baseline: Result) -> 
         yield change(None, False, f"in the baseline it is {problem}; {mend}")
         return
     if problem := _why_untrusted(new):
-        yield change(None, False, problem + ("; score it with --suite" if new is None else ""))
+        every = " ".join(f"--suite {name if name in built_in() else 'ITS_FILE'}" for name in baseline.suites)
+        yield change(None, False, problem + (f"; score it, with {every}" if new is None else ""))
     if new is None or old is None or new.items is None or old.items is None:
         return
     if not problem:

@@ -6,12 +6,14 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field, StrictFloat, TypeAdapter, ValidationError
 
+from wvbench.catalog import built_in, groups
 from wvbench.errors import WvbenchError, first_problem, unknown
 from wvbench.files import StrPath
 from wvbench.protocol import Protocol
 from wvbench.settings import Strict, read_toml
 
 EVERY_SUITE = "*"
+_BY_SUITE = ("min_coverage", "margin", "coverage_margin")
 
 
 def _on_scale(low: int) -> AfterValidator:
@@ -62,12 +64,12 @@ class Rules(Strict):
     significance: float = Field(default=0.05, gt=0, le=1)
 
     def overridden(self, other: "Rules") -> "Rules":
-        """These rules with what the other sets. A limit for every suite replaces those by suite."""
+        """These rules and the other's. Its single values win, as does its limit for every suite."""
         changes = {name: getattr(other, name) for name in other.model_fields_set}
         for name, value in changes.items():
-            if name == "min" or (
-                name in ("min_coverage", "margin", "coverage_margin") and EVERY_SUITE not in value
-            ):
+            if name == "suites":
+                changes[name] = [*self.suites, *value]
+            elif name == "min" or (name in _BY_SUITE and EVERY_SUITE not in value):
                 changes[name] = getattr(self, name) | value
         return self.model_copy(update=changes)
 
@@ -77,26 +79,31 @@ def find_config() -> Path | None:
     own, project = Path("wvbench.toml"), Path("pyproject.toml")
     if own.is_file():
         return own
-    return project if project.is_file() and "wvbench" in read_toml(project).get("tool", {}) else None
+    return project if project.is_file() and rule_table(project) is not None else None
+
+
+def rule_table(path: Path) -> dict[str, Any] | None:
+    """The whole of a file of rules, or a project file's [tool.wvbench] if it has one."""
+    settings = read_toml(path)
+    if path.name != "pyproject.toml" and not isinstance(settings.get("tool"), dict):
+        return settings
+    table = tools.get("wvbench") if isinstance(tools := settings.get("tool"), dict) else None
+    return table if isinstance(table, dict) else None
 
 
 def read_rules(config: StrPath | None) -> Rules:
     """The rules in a file, whose paths start from its own folder."""
     if (path := find_config() if config is None else Path(config)) is None:
         return Rules()
-    settings = read_toml(path)
-    if path.name == "pyproject.toml" or "tool" in settings:
-        settings = settings.get("tool", {}).get("wvbench")
-        if not isinstance(settings, dict):
-            raise WvbenchError(f"{path}: has no [tool.wvbench] table")
+    if (settings := rule_table(path)) is None:
+        raise WvbenchError(f"{path}: has no [tool.wvbench] table")
     rules = Rules.checked(settings, path)
-    if not all(isinstance(name, str) for name in [rules.baseline or "", *rules.suites]):
-        raise WvbenchError(f"{path}: baseline and suites must be names or paths, in quotes")
-    suites = [
-        path.parent / name if Path(name).suffix or ("/" in name and ":" not in name) else name
-        for name in rules.suites
-    ]
-    is_path = rules.baseline and not rules.baseline.startswith(("hf:", "baseline:"))
-    return rules.model_copy(
-        update={"suites": suites, "baseline": path.parent / rules.baseline if is_path else rules.baseline}
-    )
+
+    def placed(name: Any) -> Any:
+        if not isinstance(name, str) or not name:
+            raise WvbenchError(f"{path}: baseline and suites must be names or paths, in quotes")
+        is_file = (path.parent / name).exists() and name not in built_in() and name not in groups()
+        return path.parent / name if is_file or (Path(name).suffix and ":" not in name) else name
+
+    baseline = None if rules.baseline is None else placed(rules.baseline)
+    return rules.model_copy(update={"suites": list(map(placed, rules.suites)), "baseline": baseline})

@@ -70,12 +70,13 @@ def gate(
     suites: SuiteLike | Iterable[SuiteLike] | None = None,
     protocol: Protocol | str | None = None,
     config: StrPath | None = None,
-    **probes: Any,
+    finetune: bool = False,
+    reference: Any = None,
+    device: str = "cpu",
 ) -> GateReport:
     """Check vectors or a result against floors and a baseline.
 
     The arguments add to the rules in `config`, or else in ./wvbench.toml or ./pyproject.toml.
-    `probes` are the probe options of `evaluate`.
     """
     limits = {"min": min, "min_coverage": min_coverage, "margin": margin, "coverage_margin": coverage_margin}
     rules = rules_from(
@@ -86,7 +87,7 @@ def gate(
         significance=significance,
         **limits,
     )
-    return run_gate(model, rules, Scoring(probes=ProbeOptions(**probes)))
+    return run_gate(model, rules, Scoring(probes=ProbeOptions(finetune, reference, device)))
 
 
 def assert_gate(model: Any, baseline: Any = None, **rules: Any) -> GateReport:

@@ -41,6 +41,7 @@ def run(
     json: Annotated[Path | None, output_option("Save the checks, with every lost word, as JSON.")] = None,
 ) -> None:
     """Exit with 1 if vectors fall below a floor or behind a baseline."""
+    from wvbench.gating.rules import read_rules
     from wvbench.gating.verdict import rules_from, run_gate
     from wvbench.render.exports import gate_junit, gate_markdown
     from wvbench.results import write_json
@@ -48,9 +49,9 @@ def run(
     page = reporting.build()
     scoring = flags.build(extract=page and page.words)
     if calibrate:
-        if page:
-            raise WvbenchError("--calibrate writes no report; use `wvbench compare` on the seeds for one")
-        _calibrate(inputs, scoring, config)
+        if page or junit or summary or json:
+            raise WvbenchError("--calibrate writes only margins; for a report on the seeds, use `compare`")
+        _calibrate(inputs, flags, config)
         return
     if len(inputs) != 1:
         raise WvbenchError("a gate checks one input; name the other with --baseline")
@@ -59,7 +60,7 @@ def run(
         config,
         baseline=baseline,
         suites=scoring.suites,
-        protocol=scoring.protocol,
+        protocol=flags.protocol.over(read_rules(config).protocol),
         significance=significance,
         **{name: _by_suite(values) for name, values in limits.items() if values},
     )
@@ -91,19 +92,18 @@ def _by_suite(settings: list[str]) -> dict[str, float]:
     return limits
 
 
-def _calibrate(inputs: list[str], scoring: Any, config: Path | None) -> None:
+def _calibrate(inputs: list[str], flags: ScoringFlags, config: Path | None) -> None:
     from dataclasses import replace
 
     from wvbench.gating.calibration import calibrate, write_margins
-    from wvbench.gating.rules import Rules, find_config, read_rules
+    from wvbench.gating.rules import Rules, find_config, read_rules, rule_table
     from wvbench.inputs import gather
     from wvbench.render.terminal import show, signature, table
 
     path = config or find_config() or Path("wvbench.toml")
-    rules = read_rules(path) if path.exists() else Rules()
-    scoring = replace(
-        scoring, suites=scoring.suites or rules.suites, protocol=scoring.protocol or rules.protocol
-    )
+    rules = read_rules(path) if path.exists() and rule_table(path) is not None else Rules()
+    suites = [*rules.suites, *(flags.suites.suite or ())]
+    scoring = replace(flags.build(), suites=suites, protocol=flags.protocol.over(rules.protocol))
     seeds = scoring.all_results(gather(inputs))
     margins = calibrate(seeds)
     write_margins(path, margins)
