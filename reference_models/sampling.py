@@ -14,10 +14,10 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from reference_models.corpus.ahead import map_ahead
 from reference_models.corpus.encoding import LINE_END
 from reference_models.corpus.selection import Selection
 from reference_models.settings import Settings
+from wvbench.threads import map_ahead
 
 NOISE_POWER = 0.75
 DRAWS = {"skipgram": 16, "cbow": 12}
@@ -110,7 +110,7 @@ class TileSampler:
             return self._cut(words, lines, generator), len(spans) / len(order)
 
         chunks = self.text.in_chunks(order, CHUNK_TOKENS[self.device.type])
-        return map_ahead(deal, chunks, threads=1) if self.device.type == "cpu" else map(deal, chunks)
+        return map_ahead(deal, chunks, most_threads=1) if self.device.type == "cpu" else map(deal, chunks)
 
     def _subsample(self, spans: Tensor, generator: torch.Generator) -> tuple[Tensor, Tensor]:
         starts_line = spans == LINE_END

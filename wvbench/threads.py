@@ -40,13 +40,15 @@ def map_in_threads(work: Callable[[Job], Outcome], jobs: Iterable[Job]) -> list[
         return list(pool.map(work, jobs))
 
 
-def in_order(work: Callable[[Job], Outcome], blocks: Iterable[Job]) -> Iterator[Outcome]:
-    """Like `map` on every core, but only a few blocks are in memory at a time."""
-    threads = min(thread_count(), 8)
+def map_ahead(
+    work: Callable[[Job], Outcome], jobs: Iterable[Job], most_threads: int = 8
+) -> Iterator[Outcome]:
+    """A threaded `map` for streams that do not fit in memory: only a few jobs run ahead of the reader."""
+    threads = min(thread_count(), most_threads)
+    pending: deque[Future[Outcome]] = deque()
     with ThreadPoolExecutor(threads) as pool:
-        pending: deque[Future[Outcome]] = deque()
-        for block in blocks:
-            pending.append(pool.submit(work, block))
-            if len(pending) > 2 * threads:
+        for job in jobs:
+            pending.append(pool.submit(work, job))
+            if len(pending) >= 2 * threads:
                 yield pending.popleft().result()
         yield from (future.result() for future in pending)

@@ -15,13 +15,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from reference_models.corpus.ahead import map_ahead
 from reference_models.corpus.cleaning import cleaning_steps
 from reference_models.corpus.reading import Source, Text
 from reference_models.settings import Preparation
 from wvbench.errors import WvbenchError, warn
 from wvbench.files import StrPath, atomic, read_text, write_text
-from wvbench.threads import thread_count
+from wvbench.threads import map_ahead
 
 VERSION = 1
 LINE_END = 0
@@ -79,7 +78,7 @@ def encode(corpus: Source, folder: StrPath, preparation: Preparation | None = No
     id_of: dict[str, int] = defaultdict(itertools.count(LINE_END + 1).__next__, {"\0": LINE_END})
     counts, digest = np.zeros(1, np.int64), hashlib.sha256()
     with atomic(folder / _IDS) as draft, draft.open("wb") as file:
-        for words, places in map_ahead(_split, blocks, min(4, thread_count())):
+        for words, places in map_ahead(_split, blocks, 4):
             ids = np.fromiter(map(id_of.__getitem__, words), _ID, len(words))
             file.write(block := ids[places].data)
             digest.update(block)

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from reference_models.corpus.ahead import map_ahead
 from reference_models.corpus.encoding import LINE_END, EncodedCorpus
 from reference_models.settings import Settings
 from wvbench.errors import WvbenchError
+from wvbench.threads import map_ahead
 
 _COUNTING_CHUNK = 2**22
 
@@ -47,4 +47,4 @@ class Selection:
     def in_chunks(self, spans: NDArray[np.int64], tokens: int) -> Iterator[NDArray[np.int32]]:
         """The ids of the given spans, in equal chunks of about `tokens`. The next is read meanwhile."""
         parts = np.array_split(spans, math.ceil(len(spans) * self.corpus.span_length / tokens))
-        return map_ahead(self.corpus.read, parts, threads=1)
+        return map_ahead(self.corpus.read, parts, most_threads=1)

@@ -1,5 +1,6 @@
 """Each benchmark times one job of ours and the same job in a peer, and the run ends with their ratios."""
 
+import os
 import subprocess
 import sys
 import time
@@ -10,6 +11,7 @@ import numpy as np
 import pytest
 
 import wvbench
+from tests.benchmarks.format_inputs import FormatInputs
 from wvbench.formats import save
 
 ROWS = []
@@ -71,6 +73,12 @@ def inputs(bench_data, tmp_path_factory, good_vectors):
         return folder / name
 
     return path
+
+
+@pytest.fixture(scope="session")
+def files(inputs, tmp_path_factory):
+    folder = os.environ.get("WVBENCH_BENCH_FILES")
+    return FormatInputs(Path(folder) if folder else tmp_path_factory.mktemp("formats"), inputs)
 
 
 @pytest.fixture

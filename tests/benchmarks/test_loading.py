@@ -5,15 +5,11 @@ index and a matrix. The inputs take about 30 GB, and stay in the folder that WVB
 else in a temporary one.
 """
 
-import os
 import subprocess
 import sys
 from importlib.util import find_spec
-from pathlib import Path
 
 import pytest
-
-from tests.benchmarks.format_inputs import FormatInputs
 
 CHILD = """
 import pathlib, re, sys, time
@@ -92,12 +88,6 @@ FORMATS = {
     ),
     "model2vec": ("model2vec", ("model2vec", "model2vec.StaticModel.from_pretrained(path)")),
 }
-
-
-@pytest.fixture(scope="module")
-def files(inputs, tmp_path_factory):
-    folder = os.environ.get("WVBENCH_BENCH_FILES")
-    return FormatInputs(Path(folder) if folder else tmp_path_factory.mktemp("formats"), inputs)
 
 
 @pytest.fixture

@@ -96,7 +96,6 @@ def test_words(race, corpus, bench_data, tmp_path, model, alpha):
                 GENSIM, "Word2Vec", int(model == "skipgram"), alpha, corpus, tmp_path / "gensim.bin"
             )
         },
-        rounds=1,
         note=lambda: quality(tmp_path, four_scores, rare_words) if bench_data else "",
     )
 

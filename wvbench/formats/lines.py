@@ -17,7 +17,7 @@ from wvbench.formats.limits import MAX_LINE_BYTES, check_shape
 from wvbench.formats.rows import Rows
 from wvbench.formats.source import Source
 from wvbench.progress import progress
-from wvbench.threads import in_order
+from wvbench.threads import map_ahead
 from wvbench.vectors import Matrix
 
 BOM = b"\xef\xbb\xbf"
@@ -69,7 +69,7 @@ def gather(
     rows, is_closed = Rows(dim), True
     try:
         with progress(f"Reading {source.name}", source.size) as advance:
-            for table in in_order(parse_part, parts):
+            for table in map_ahead(parse_part, parts):
                 rows.add(table.matrix)
                 words += table.words
                 lines += table.lines

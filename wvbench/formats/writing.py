@@ -8,7 +8,7 @@ import numpy as np
 
 from wvbench.errors import WvbenchError
 from wvbench.progress import progress
-from wvbench.threads import in_order
+from wvbench.threads import map_ahead
 from wvbench.vectors import Matrix
 
 
@@ -49,6 +49,6 @@ def write_lines(file: IO[bytes], matrix: Matrix, separator: str, words: Sequence
 
     blocks = row_blocks(matrix)
     with progress("Writing", len(blocks)) as advance:
-        for text in in_order(spell, blocks):
+        for text in map_ahead(spell, blocks):
             file.write(text)
             advance()
