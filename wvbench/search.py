@@ -20,6 +20,7 @@ from wvbench.vectors import Matrix, unit_rows
 GROUP = 16
 _SPLITS = (4, 4, 2, 2)  # how a block is cut along its leading directions, before the last one orders it
 _TABLE = 2**23  # numbers in one block's table
+_ROWS_AT_ONCE = 2048
 _CACHE = 2**16  # numbers in a temporary that should stay in a core's cache
 
 
@@ -104,13 +105,15 @@ class Search:
 
     def ranked(self, question: tuple[int, int, int], method: Method, count: int) -> list[tuple[int, float]]:
         """The best rows for one question, with their scores."""
-        scores = np.empty(len(self._starts) * self._starts.step, np.float32)
+        words = list(question)
 
-        def scan(starts: range) -> None:
-            for block in self._blocks(starts):
-                scores[block.rows] = method.score(*block.table[list(question)])
+        def scan(start: int) -> Array:  # one question gains nothing from groups
+            unit = unit_rows(self._matrix[start : start + _ROWS_AT_ONCE])
+            similarities = self._queries[words, :-1] @ unit.T + 1
+            return np.where(np.vecdot(unit, unit) > 0, method.score(*similarities), np.nan)
 
-        map_in_threads(scan, [self._starts[first :: thread_count()] for first in range(thread_count())])
+        scores = np.concatenate(map_in_threads(scan, range(0, len(self._allowed), _ROWS_AT_ONCE)))
+        scores[~self._allowed] = scores[[row for word in words for row in self._excluded[word]]] = np.nan
         rows = np.flatnonzero(~np.isnan(scores))
         if count < len(rows):
             rows = rows[scores[rows] >= np.partition(scores[rows], -count)[-count]]
