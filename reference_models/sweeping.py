@@ -4,6 +4,7 @@ import math
 import shutil
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, fields, replace
+from importlib.util import find_spec
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -57,6 +58,9 @@ def sweep(
     """
     preparation, base = split_options(settings)
     points = _points(grid, base, seeds)
+    if scheduler is None and find_spec("torch") is None:  # said once, and without the wait for an import
+        with needs_extra("torch", "a sweep"):
+            raise ModuleNotFoundError(name="torch")
     workers = Workers(thread_count() if jobs is None else jobs, scheduler)
     selecting = load_suites(select) if select else []
     loaded = load_suites([*load_suites(suites), *selecting])

@@ -20,7 +20,7 @@ from wvbench.results import AnalogyOutcomes
 from wvbench.stats import Array
 
 SEEDS = 8
-RECIPE = {"model": "cbow", "dim": 100, "epochs": 3, "min_count": 5}
+RECIPE = {"dim": 100, "epochs": 3, "min_count": 5}
 SIMULATIONS = 2000
 
 
@@ -41,13 +41,13 @@ def copies(vectors: Vectors, seed: int) -> dict[str, Vectors]:
     }
 
 
-def alarms(corpus: Path, folder: Path) -> str:
+def alarms(corpus: Path, folder: Path, model: str) -> str:
     results: list[Result] = []
     raised: dict[str, list[bool]] = {}
     for seed in range(SEEDS):
-        path = folder / f"seed{seed}.npz"
+        path = folder / f"{model}{seed}.npz"
         if not path.exists():
-            save(reference_models.train(corpus, seed=seed, **RECIPE), path)
+            save(reference_models.train(corpus, model=model, seed=seed, **RECIPE), path)
         vectors = wvbench.load(path)
         results.append(wvbench.evaluate(vectors))
         for change, copy in copies(vectors, seed).items():
@@ -56,7 +56,7 @@ def alarms(corpus: Path, folder: Path) -> str:
     rows = [
         [change, f"{sum(each)} of {len(each)}"] for change, each in {"another seed": seeds, **raised}.items()
     ]
-    return markdown_table(["Change", "Alarms"], rows)
+    return markdown_table(["Change", f"Alarms, {model}"], rows)
 
 
 def without_hard_words(vectors: Vectors, name: str) -> Vectors:
@@ -151,6 +151,7 @@ if __name__ == "__main__":
     arguments = parser.parse_args()
     warnings.simplefilter("ignore", wvbench.WvbenchWarning)
     with tempfile.TemporaryDirectory() as scratch:
-        print(alarms(arguments.corpus, arguments.keep or Path(scratch)), flush=True)
+        for model in "cbow", "skipgram":
+            print(alarms(arguments.corpus, arguments.keep or Path(scratch), model), flush=True)
     print(gaming(arguments.glove), flush=True)
     print(intervals(arguments.glove))

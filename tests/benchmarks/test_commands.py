@@ -42,8 +42,8 @@ def test_large_models(race, files, name):
 @pytest.mark.parametrize(
     ("command", "theirs"),
     [
-        (["neighbours", "king"], "v.most_similar('king')"),
-        (["analogy", "man", "king", "woman"], "v.most_similar(['king', 'woman'], ['man'])"),
+        (["neighbours", "dog"], "v.most_similar('dog')"),
+        (["analogy", "man", "he", "woman"], "v.most_similar(['he', 'woman'], ['man'])"),
         (["convert", "out.txt"], "v.save_word2vec_format('theirs.txt')"),
     ],
     ids=["neighbours", "analogy", "convert"],
@@ -60,8 +60,8 @@ def test_one_query_in_memory(race, inputs):
     vectors = wvbench.load(inputs("lg-300k.bin"))
     keyed = pytest.importorskip("gensim").models.KeyedVectors(vectors.dim)
     keyed.add_vectors(vectors.words, vectors.matrix)
-    peer = {"gensim": lambda: keyed.most_similar("king")}
-    race("neighbours(), 300,000 x 300", lambda: wvbench.neighbours(vectors, "king"), peer)
+    peer = {"gensim": lambda: keyed.most_similar("dog")}
+    race("neighbours(), 300,000 x 300", lambda: wvbench.neighbours(vectors, "dog"), peer)
 
 
 @pytest.mark.parametrize("command", ["demo", "suites"])

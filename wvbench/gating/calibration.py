@@ -18,6 +18,7 @@ from wvbench.results import Result
 MIN_SEEDS = 3
 SMALLEST_MARGIN = 0.005
 WIDE_MARGIN = 0.15
+CALIBRATED_SIGNIFICANCE = 0.05  # the margins now absorb the luck of the seeds
 
 
 def calibrate(seeds: Sequence[Result]) -> dict[str, dict[str, float]]:
@@ -68,6 +69,7 @@ def write_margins(path: Path, margins: dict[str, dict[str, float]]) -> None:
     settings = document
     if path.name == "pyproject.toml" or "tool" in document:
         settings = document.setdefault("tool", tomlkit.table(True)).setdefault("wvbench", tomlkit.table())
+    settings.setdefault("significance", CALIBRATED_SIGNIFICANCE)
     for name, by_suite in margins.items():
         if not by_suite:
             continue

@@ -111,9 +111,10 @@ def _regressions(suite: str, rules: Rules, result: Result, baseline: Result) -> 
         if gap.lead is None or gap.interval is None:
             yield change(gap.lead, False, "too few shared items to compare")
         else:
-            large, significant = stats.exceeds(-gap.lead, margin), gap.p < rules.significance
-            chance = ", which may be chance" if large and not significant else ""
-            detail = f"{figures.p_value(gap.p)} on {gap.shared:,} shared items{chance}"
+            p = min(1.0, gap.p * len(baseline.suites))  # Bonferroni's correction
+            large, significant = stats.exceeds(-gap.lead, margin), p < rules.significance
+            chance = f", not below {rules.significance:g}" if large and not significant else ""
+            detail = f"{figures.p_value(p)} on {gap.shared:,} shared items{chance}"
             yield change(gap.lead, not (large and significant), detail)
 
     composes = any(each.stored_coverage != each.coverage for each in (new, old))

@@ -61,7 +61,8 @@ class Rules(Strict):
     margin: BySuite = Field(default_factory=dict)
     """The drop from the baseline that is let pass, for every suite or by suite."""
     coverage_margin: BySuite = Field(default_factory=dict)
-    significance: float = Field(default=0.05, gt=0, le=1)
+    significance: float = Field(default=0.001, gt=0, le=1)
+    """Shared between the checked suites. At 0.05, one retrained model in ten fails by luck."""
 
     def overridden(self, other: "Rules") -> "Rules":
         """These rules and the other's. Its single values win, as does its limit for every suite."""

@@ -31,7 +31,7 @@ def run(
     coverage_margin: Annotated[
         list[str] | None, _rule("[SUITE=]LOSS", "The same for coverage; 0.02.")
     ] = None,
-    significance: Annotated[float | None, _rule("P", "The p below which a drop is real; 0.05.")] = None,
+    significance: Annotated[float | None, _rule("P", "The p below which a drop is real; 0.001.")] = None,
     config: Annotated[Path | None, _rule("FILE", "Rules; by default wvbench.toml or pyproject.toml.")] = None,
     calibrate: Annotated[
         bool, typer.Option("--calibrate", help="Write margins that fit these seeds' noise.")
