@@ -19,6 +19,7 @@ from torch.nn.functional import logsigmoid
 
 from reference_models.sampling import Tiles, tile_width
 from reference_models.tables import Bags, RowGradients, gather
+from wvbench.tasks.probes.devices import product
 
 
 class Lesson(NamedTuple):
@@ -84,9 +85,9 @@ class Word2Vec(nn.Module, ABC):
     def gradients(self, tiles: Tiles, inputs: Tensor, outputs: Tensor) -> tuple[RowGradients, RowGradients]:
         """The gradient of the summed loss, for the input table and for the output table."""
         mix, positives = self.lesson(self.pairs(tiles))
-        scores = torch.bmm(inputs, outputs.mT)
+        scores = product(inputs, outputs.mT)
         if mix is not None:  # a mean vector's score is the mean of the scores, and those are fewer numbers
-            scores = torch.bmm(mix, scores)
+            scores = product(mix, scores)
 
         # The loss's slope in a score is sigmoid(score) - 1 for a real word, and sigmoid(score) for noise.
         slopes = scores.sigmoid_()
@@ -94,10 +95,10 @@ class Word2Vec(nn.Module, ABC):
         real.sub_(1).mul_(positives)
         noise.mul_(positives.sum(2, keepdim=True).mul_(self.negative / noise.shape[2]))
         if mix is not None:
-            slopes = torch.bmm(mix.mT, slopes)
+            slopes = product(mix.mT, slopes)
 
-        to_input = RowGradients.of(tiles.words, torch.bmm(slopes, outputs))
-        to_output = RowGradients.of(tiles.targets, torch.bmm(slopes.mT, inputs))
+        to_input = RowGradients.of(tiles.words, product(slopes, outputs))
+        to_output = RowGradients.of(tiles.targets, product(slopes.mT, inputs))
         return self.bags.spread(to_input) if self.bags else to_input, to_output
 
 

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import torch
+from threadpoolctl import threadpool_limits
+from torch import Tensor
 
 from wvbench.errors import WvbenchError, unknown
 
@@ -24,6 +26,12 @@ def one_torch_thread() -> Iterator[None]:
     before = torch.get_num_threads()
     torch.set_num_threads(1)
     try:
-        yield
+        with threadpool_limits(1, user_api="blas"):
+            yield
     finally:
         torch.set_num_threads(before)
+
+
+def product(left: Tensor, right: Tensor) -> Tensor:
+    """`left @ right`, without autograd. On a CPU it is NumPy's, whose BLAS is twice as fast on AMD."""
+    return torch.from_numpy(left.detach().numpy() @ right.detach().numpy()) if left.is_cpu else left @ right

@@ -10,6 +10,7 @@ from torch import Tensor
 from torch.nn.functional import embedding_bag, gelu
 
 from wvbench.stats import Array
+from wvbench.tasks.probes.devices import product
 from wvbench.tasks.probes.encoding import Inputs
 
 _FIRST_SPREAD = 0.1  # inputs have a length near 1, whatever their dimension
@@ -74,22 +75,18 @@ class Network:
 
 
 class _Product(torch.autograd.Function):
-    """A batched matrix product. On a CPU it is NumPy's, whose BLAS is twice as fast as torch's on AMD."""
+    """`product`, with its derivatives."""
 
     @staticmethod
     def forward(context: Any, left: Tensor, right: Tensor) -> Tensor:
         context.save_for_backward(left, right)
-        return _times(right.mT, left.mT).mT.contiguous()  # BLAS is faster with the long side first
+        return product(right.mT, left.mT).mT.contiguous()  # BLAS is faster with the long side first
 
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> tuple[Tensor, Tensor | None]:
         left, right = context.saved_tensors
-        onward = _times(gradient.mT, left).mT if context.needs_input_grad[1] else None
-        return _times(gradient, right.mT), onward
-
-
-def _times(left: Tensor, right: Tensor) -> Tensor:
-    return torch.from_numpy(left.detach().numpy() @ right.detach().numpy()) if left.is_cpu else left @ right
+        onward = product(gradient.mT, left).mT if context.needs_input_grad[1] else None
+        return product(gradient, right.mT), onward
 
 
 class Features:
