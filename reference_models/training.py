@@ -16,11 +16,11 @@ from reference_models.layouts import LAYOUTS
 from reference_models.recipes import completed
 from reference_models.settings import Preparation, Settings, split_options
 from reference_models.trainer import Trainer
+from wvbench.devices import one_torch_thread, torch_device
 from wvbench.errors import WvbenchError, warn
 from wvbench.files import StrPath
 from wvbench.formats.names import stem
 from wvbench.progress import progress
-from wvbench.tasks.probes.devices import one_torch_thread, torch_device
 from wvbench.threads import thread_count
 from wvbench.vectors import Vectors
 

@@ -9,12 +9,12 @@ import torch
 
 from wvbench import stats
 from wvbench.catalog.splits import OUTSIDE, Labelled
+from wvbench.devices import one_torch_thread, torch_device
 from wvbench.lookup import Found, Lookup, Source
 from wvbench.progress import progress
 from wvbench.protocol import Protocol
 from wvbench.results import RELIABLE_COVERAGE, SentenceOutcomes, SuiteResult
 from wvbench.stats import Array
-from wvbench.tasks.probes.devices import one_torch_thread, torch_device
 from wvbench.tasks.probes.encoding import Encoded, Inputs, inputs
 from wvbench.tasks.probes.marking import Marker
 from wvbench.tasks.probes.recipes import RECIPES, Recipe
