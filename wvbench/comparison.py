@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from itertools import combinations
 from pathlib import Path
 from statistics import fmean
@@ -150,7 +150,7 @@ class Comparison:
     def to_dict(self) -> dict[str, Any]:
         return {
             "verdict": self.verdict,
-            "protocol": {"signature": self.protocol.signature, **asdict(self.protocol)},
+            "protocol": self.protocol.to_dict(),
             "order": self.models,
             "mean_ranks": {name: self.mean_ranks[name] for name in self.models},
             "scores": self.rows(),

@@ -65,6 +65,9 @@ class Protocol:
         theirs = vars(other)
         return {name: (mine, theirs[name]) for name, mine in vars(self).items() if mine != theirs[name]}
 
+    def to_dict(self) -> dict[str, Any]:
+        return {"signature": self.signature, **vars(self)}
+
     @property
     def signature(self) -> str:
         """The nearest preset, the choices that move scores most, and every departure from that preset."""

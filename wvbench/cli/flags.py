@@ -27,6 +27,15 @@ def expand_flags(command: Callable[..., None]) -> Callable[..., None]:
     return with_groups
 
 
+def in_panel(panel: str, **shared: Any) -> Callable[..., Any]:
+    """A maker of options that stand in one panel of the help."""
+
+    def option(text: str, *names: str, **more: Any) -> Any:
+        return typer.Option(*names, help=text, rich_help_panel=panel, **(shared | more))
+
+    return option
+
+
 def file_option(text: str) -> Any:
     return typer.Option(help=text, metavar="FILE", show_default=False)
 

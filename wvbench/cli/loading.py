@@ -2,26 +2,33 @@
 
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
-import typer
+from wvbench.cli.flags import in_panel
 
 if TYPE_CHECKING:
     from wvbench.vectors import Vectors
 
 
-def _option(metavar: str, description: str) -> Any:
-    return typer.Option(metavar=metavar, help=description, rich_help_panel="Reading vectors")
+_option = in_panel("Reading vectors")
 
 
 @dataclass(frozen=True)
 class LoadFlags:
     """The keyword options of `wvbench.load`."""
 
-    format: Annotated[str | None, _option("FORMAT", "The format, when the content should not decide.")] = None
-    vocab: Annotated[Path | None, _option("FILE", "The word list of a matrix that has no words.")] = None
-    member: Annotated[str | None, _option("NAME", "The file to read in an archive or hub repository.")] = None
-    tensor: Annotated[str | None, _option("NAME", "The matrix or column to read, if several fit.")] = None
+    format: Annotated[
+        str | None, _option("The format, when the content should not decide.", metavar="FORMAT")
+    ] = None
+    vocab: Annotated[Path | None, _option("The word list of a matrix that has no words.", metavar="FILE")] = (
+        None
+    )
+    member: Annotated[
+        str | None, _option("The file to read in an archive or hub repository.", metavar="NAME")
+    ] = None
+    tensor: Annotated[
+        str | None, _option("The matrix or column to read, if several fit.", metavar="NAME")
+    ] = None
 
     def load(self, source: str | Path) -> "Vectors":
         from wvbench.formats import load

@@ -2,25 +2,25 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
-import typer
-
+from wvbench.cli.flags import in_panel
 from wvbench.errors import WvbenchError
 
 if TYPE_CHECKING:
     from wvbench.render.report import Report
 
 
-def _option(metavar: str, description: str) -> Any:
-    return typer.Option(metavar=metavar, help=description, rich_help_panel="Report", show_default=False)
+_option = in_panel("Report", show_default=False)
 
 
 @dataclass(frozen=True)
 class ReportFlags:
-    report: Annotated[Path | None, _option("FILE", "Write a report: .html or .md.")] = None
-    template: Annotated[Path | None, _option("DIR", "Your own templates for it.")] = None
-    words: Annotated[Path | None, _option("FILE", "Your own word groups for its neighbours and map.")] = None
+    report: Annotated[Path | None, _option("Write a report: .html or .md.", metavar="FILE")] = None
+    template: Annotated[Path | None, _option("Your own templates for it.", metavar="DIR")] = None
+    words: Annotated[
+        Path | None, _option("Your own word groups for its neighbours and map.", metavar="FILE")
+    ] = None
 
     def build(self) -> "Report | None":
         if self.report is None:

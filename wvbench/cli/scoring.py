@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from wvbench import protocol as choices
+from wvbench.cli.flags import in_panel
 from wvbench.cli.loading import LoadFlags
 from wvbench.errors import WvbenchError
 from wvbench.protocol import Protocol
@@ -18,16 +19,10 @@ if TYPE_CHECKING:
     from wvbench.workers import Workers
 
 
-def _in_panel(panel: str) -> Any:
-    return lambda text, *names, **more: typer.Option(
-        *names, help=text, rich_help_panel=panel, show_default=False, **more
-    )
-
-
-_suites = _in_panel("Suites")
-_protocol = _in_panel("Protocol (each flag changes one field of the preset)")
-_probes = _in_panel("Probes")
-_workers = _in_panel("Many models at once")
+_suites = in_panel("Suites", show_default=False)
+_protocol = in_panel("Protocol (each flag changes one field of the preset)", show_default=False)
+_probes = in_panel("Probes", show_default=False)
+_workers = in_panel("Many models at once", show_default=False)
 
 Count = Annotated[int, typer.Option("--count", "-n", help="How many words to show.")]
 OutFolder = Annotated[

@@ -1,11 +1,12 @@
 """The flags of every command that trains vectors."""
 
 from dataclasses import asdict, dataclass
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from reference_models.settings import Export, ModelName, OptimizerName, Preparation, Settings, Subword
+from wvbench.cli.flags import in_panel
 
 CorpusArgument = Annotated[
     list[str],
@@ -16,11 +17,7 @@ CorpusArgument = Annotated[
 ]
 
 
-def _in_panel(panel: str) -> Any:
-    return lambda text, *names, **more: typer.Option(*names, help=text, rich_help_panel=panel, **more)
-
-
-_corpus, _model, _fitting, _subwords = map(_in_panel, ["Corpus", "Model", "Fitting", "Subwords"])
+_corpus, _model, _fitting, _subwords = map(in_panel, ["Corpus", "Model", "Fitting", "Subwords"])
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from rich.console import Group
 
 from wvbench.protocol import Protocol
 from wvbench.render import figures
-from wvbench.render.terminal import plain, table
+from wvbench.render.terminal import signature, table
 
 
 def answers_view(columns: dict[str, list[tuple[str, float]]], protocol: Protocol) -> Group:
@@ -15,4 +15,4 @@ def answers_view(columns: dict[str, list[tuple[str, float]]], protocol: Protocol
         [cell for answer in row for cell in ((answer[0], figures.score(answer[1])) if answer else ("", ""))]
         for row in zip_longest(*columns.values())
     ]
-    return Group(table(headers, rows), plain(f"protocol: {protocol.signature}", "dim"))
+    return Group(table(headers, rows), signature(protocol))

@@ -15,7 +15,7 @@ _DUELS_SHOWN = 10
 
 
 def comparison_view(comparison: "Comparison") -> Group:
-    footer = signature(next(iter(comparison.results.values())))
+    footer = signature(comparison.protocol)
     parts: list[RenderableType] = []
     for suite in comparison.suites:
         parts += [_suite_table(comparison, suite), *_duel_lines(comparison.duels[suite]), footer, ""]

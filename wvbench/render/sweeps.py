@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from rich.console import Group
 
 from wvbench.render import figures
-from wvbench.render.terminal import plain, table
+from wvbench.render.terminal import plain, signature, table
 
 if TYPE_CHECKING:
     from wvbench.sweeps import Spread, Sweep
@@ -22,7 +22,7 @@ def sweep_view(sweep: "Sweep") -> Group:
         for trial, rank in zip(sweep.trials, sweep.mean_ranks, strict=True)
     ]
     legend = f"mean ± standard deviation over {sweep.trials[0].seeds} seeds (coverage); * is unreliable"
-    footer = [plain(legend, "dim"), plain(f"protocol: {sweep.protocol.signature}", "dim")]
+    footer = [plain(legend, "dim"), signature(sweep.protocol)]
     return Group(table(headers, rows), *footer, "", plain(sweep.verdict, "bold"))
 
 

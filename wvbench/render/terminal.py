@@ -9,6 +9,7 @@ from rich.console import Console, Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
+from wvbench.protocol import Protocol
 from wvbench.render import figures
 from wvbench.render.text import printable
 from wvbench.results import METHODS, Result, Score, SuiteResult
@@ -55,8 +56,8 @@ def table(headers: Iterable[str], rows: Iterable[Iterable[object]]) -> Table:
     return grid
 
 
-def signature(result: Result) -> Text:
-    return plain(f"protocol: {result.protocol.signature}", "dim")
+def signature(protocol: Protocol) -> Text:
+    return plain(f"protocol: {protocol.signature}", "dim")
 
 
 def result_view(result: Result, sections: bool = True) -> Group:
@@ -64,10 +65,10 @@ def result_view(result: Result, sections: bool = True) -> Group:
     title = Text.assemble(plain(model.name, "bold"), f"  {model.rows:,} words x {model.dim}")
     rows = [row for name, suite in result.suites.items() for row in _suite_rows(name, suite)]
     headers = ["suite", "metric", ">score", ">95% interval", ">coverage", ">items", "status", "also"]
-    parts: list[RenderableType] = [title, table(headers, rows), *notes(result), signature(result)]
+    parts: list[RenderableType] = [title, table(headers, rows), *notes(result), signature(result.protocol)]
     for name, suite in result.suites.items():
         if sections and suite.sections and suite.covered and suite.metric == METHODS[0]:
-            parts += ["", _sections_table(name, suite), signature(result)]
+            parts += ["", _sections_table(name, suite), signature(result.protocol)]
     if probes := {name: suite for name, suite in result.suites.items() if "random" in suite.metrics}:
         parts += ["", *_probes_view(probes, result.protocol.seeds, sections)]
     return Group(*parts)

@@ -40,7 +40,7 @@ class Result(Record):
 
     @field_serializer("protocol")
     def _with_signature(self, protocol: Protocol) -> dict[str, Any]:
-        return {"signature": protocol.signature, **vars(protocol)}
+        return protocol.to_dict()
 
     def __getitem__(self, suite: str) -> SuiteResult:
         if suite not in self.suites:

@@ -1,9 +1,9 @@
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from wvbench.cli.flags import output_option
+from wvbench.cli.flags import in_panel, output_option
 from wvbench.cli.reporting import ReportFlags
 from wvbench.cli.scoring import ScoringFlags
 from wvbench.errors import WvbenchError
@@ -12,8 +12,7 @@ from wvbench.files import read_text, write_text
 GATE_FAILED = 1
 
 
-def _rule(metavar: str, text: str) -> Any:
-    return typer.Option(help=text, metavar=metavar, rich_help_panel="Rules", show_default=False)
+_rule = in_panel("Rules", show_default=False)
 
 
 def run(
@@ -23,16 +22,24 @@ def run(
     flags: ScoringFlags,
     reporting: ReportFlags,
     baseline: Annotated[
-        str | None, _rule("INPUT", "Fail on a regression from this result or these vectors.")
+        str | None, _rule("Fail on a regression from this result or these vectors.", metavar="INPUT")
     ] = None,
-    min: Annotated[list[str] | None, _rule("SUITE[:METRIC]=SCORE", "A floor. Repeat for more.")] = None,
-    min_coverage: Annotated[list[str] | None, _rule("[SUITE=]SHARE", "A floor on coverage.")] = None,
-    margin: Annotated[list[str] | None, _rule("[SUITE=]DROP", "The drop that is let pass; 0.02.")] = None,
+    min: Annotated[
+        list[str] | None, _rule("A floor. Repeat for more.", metavar="SUITE[:METRIC]=SCORE")
+    ] = None,
+    min_coverage: Annotated[list[str] | None, _rule("A floor on coverage.", metavar="[SUITE=]SHARE")] = None,
+    margin: Annotated[
+        list[str] | None, _rule("The drop that is let pass; 0.02.", metavar="[SUITE=]DROP")
+    ] = None,
     coverage_margin: Annotated[
-        list[str] | None, _rule("[SUITE=]LOSS", "The same for coverage; 0.02.")
+        list[str] | None, _rule("The same for coverage; 0.02.", metavar="[SUITE=]LOSS")
     ] = None,
-    significance: Annotated[float | None, _rule("P", "The p below which a drop is real; 0.001.")] = None,
-    config: Annotated[Path | None, _rule("FILE", "Rules; by default wvbench.toml or pyproject.toml.")] = None,
+    significance: Annotated[
+        float | None, _rule("The p below which a drop is real; 0.001.", metavar="P")
+    ] = None,
+    config: Annotated[
+        Path | None, _rule("Rules; by default wvbench.toml or pyproject.toml.", metavar="FILE")
+    ] = None,
     calibrate: Annotated[
         bool, typer.Option("--calibrate", help="Write margins that fit these seeds' noise.")
     ] = False,
@@ -108,5 +115,5 @@ def _calibrate(inputs: list[str], flags: ScoringFlags, config: Path | None) -> N
     margins = calibrate(seeds)
     write_margins(path, margins)
     show(table(["suite", ">margin"], margins["margin"].items()))
-    show(signature(seeds[0]))
+    show(signature(seeds[0].protocol))
     print(f"Wrote margins from {len(seeds)} seeds to {path}")
