@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from reference_models.settings import Preparation, Settings
-from wvbench.errors import needs_extra
+from wvbench.core.errors import needs_extra
 
 if TYPE_CHECKING:
     from reference_models.corpus.encoding import EncodedCorpus, encode

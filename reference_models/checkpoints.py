@@ -13,8 +13,8 @@ import numpy as np
 import torch
 from torch import nn
 
-from wvbench.errors import WvbenchError, warn
-from wvbench.files import StrPath, atomic
+from wvbench.core.errors import WvbenchError, warn
+from wvbench.io.files import StrPath, atomic
 
 VERSION = 1
 _STATE = "state.npz"

@@ -16,15 +16,15 @@ from reference_models.pieces import cut_words, learn_tokenizer
 from reference_models.settings import Settings
 from reference_models.tables import Bags
 from wvbench import formats
-from wvbench.errors import WvbenchError, warn
-from wvbench.files import write_text
-from wvbench.formats import fasttext
+from wvbench.core.errors import WvbenchError, warn
+from wvbench.core.subwords.composing import NgramComposer
+from wvbench.core.subwords.ngrams import FastTextRule
+from wvbench.core.subwords.tokens import token_vectors
+from wvbench.core.vectors import Matrix, Vectors
 from wvbench.formats.names import training_record
+from wvbench.formats.readers import fasttext
 from wvbench.formats.tokenizer_model import write_tokenizer_model
-from wvbench.subwords.composing import NgramComposer
-from wvbench.subwords.ngrams import FastTextRule
-from wvbench.subwords.tokens import token_vectors
-from wvbench.vectors import Matrix, Vectors
+from wvbench.io.files import write_text
 
 MOST_SHATTERED = 0.25
 

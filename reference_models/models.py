@@ -19,7 +19,7 @@ from torch.nn.functional import logsigmoid
 
 from reference_models.sampling import Tiles, tile_width
 from reference_models.tables import Bags, RowGradients, gather
-from wvbench.devices import product
+from wvbench.core.devices import product
 
 
 class Lesson(NamedTuple):

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reference_models.settings import Settings
-from wvbench.errors import WvbenchError, needs_extra
+from wvbench.core.errors import WvbenchError, needs_extra
 
 UNKNOWN = "[UNK]"
 MOST_REPEATS = 1000

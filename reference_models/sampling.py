@@ -17,7 +17,7 @@ from torch import Tensor
 from reference_models.corpus.encoding import LINE_END
 from reference_models.corpus.selection import Selection
 from reference_models.settings import Settings
-from wvbench.threads import map_ahead
+from wvbench.core.threads import map_ahead
 
 NOISE_POWER = 0.75
 DRAWS = {"skipgram": 16, "cbow": 12}

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, fields
 from numbers import Integral, Real
 from typing import Any, Literal, get_args
 
-from wvbench.errors import WvbenchError, unknown
+from wvbench.core.errors import WvbenchError, unknown
 
 ModelName = Literal["skipgram", "cbow"]
 OptimizerName = Literal["adagrad", "sgd", "adam"]

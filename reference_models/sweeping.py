@@ -12,17 +12,17 @@ from typing import Any
 from reference_models.corpus.encoding import EncodedCorpus, encode
 from reference_models.corpus.reading import Source, paths_in
 from reference_models.settings import Settings, split_options
-from wvbench.batch import Plan, complete
-from wvbench.catalog import SuiteLike, load_suites
-from wvbench.errors import WvbenchError, needs_extra, unknown
-from wvbench.files import StrPath
-from wvbench.protocol import Protocol, as_protocol
+from wvbench.analysis.sweeps import Sweep, Trial, label
+from wvbench.core.errors import WvbenchError, needs_extra, unknown
+from wvbench.core.protocol import Protocol, as_protocol
+from wvbench.core.threads import one_thread, thread_count
+from wvbench.core.vectors import Vectors
+from wvbench.io.files import StrPath
 from wvbench.results import Result
-from wvbench.store import digest, result_path
-from wvbench.sweeps import Sweep, Trial, label
-from wvbench.threads import one_thread, thread_count
-from wvbench.vectors import Vectors
-from wvbench.workers import Workers
+from wvbench.running.batch import Plan, complete
+from wvbench.running.store import digest, result_path
+from wvbench.running.workers import Workers
+from wvbench.tasks.loading import SuiteLike, load_suites
 
 MOST_RUNS = 10_000
 USUAL_SELECTION = "men"  # the largest default similarity suite, so the least noisy

@@ -15,8 +15,8 @@ from reference_models.sampling import Tiles, TileSampler
 from reference_models.settings import Settings
 from reference_models.steps import GraphedSteps, Steps, ThreadedSteps
 from reference_models.tables import Bags
-from wvbench.errors import WvbenchError
-from wvbench.threads import thread_count
+from wvbench.core.errors import WvbenchError
+from wvbench.core.threads import thread_count
 
 LOSS_TILES = 256
 MOST_THREADS = 4

@@ -16,13 +16,13 @@ from reference_models.layouts import LAYOUTS
 from reference_models.recipes import completed
 from reference_models.settings import Preparation, Settings, split_options
 from reference_models.trainer import Trainer
-from wvbench.devices import one_torch_thread, torch_device
-from wvbench.errors import WvbenchError, warn
-from wvbench.files import StrPath
+from wvbench.core.devices import one_torch_thread, torch_device
+from wvbench.core.errors import WvbenchError, warn
+from wvbench.core.progress import progress
+from wvbench.core.threads import thread_count
+from wvbench.core.vectors import Vectors
 from wvbench.formats.names import stem
-from wvbench.progress import progress
-from wvbench.threads import thread_count
-from wvbench.vectors import Vectors
+from wvbench.io.files import StrPath
 
 RECORD_VERSION = 1
 MOST_DROPPED = 0.02
@@ -51,7 +51,7 @@ def train(
     elif resume:
         raise WvbenchError("resume needs the output path of the run to resume")
     if suites:
-        from wvbench.catalog import load_suites
+        from wvbench.tasks.loading import load_suites
 
         suites = load_suites(suites)
 

@@ -13,11 +13,12 @@ import numpy as np
 
 import reference_models
 import wvbench
-from wvbench import Protocol, Result, Vectors, stats
+from wvbench import Protocol, Result, Vectors
+from wvbench.core import stats
+from wvbench.core.stats import Array
 from wvbench.formats import save
 from wvbench.render.exports import markdown_table
 from wvbench.results import AnalogyOutcomes
-from wvbench.stats import Array
 
 SEEDS = 8
 RECIPE = {"dim": 100, "epochs": 3, "min_count": 5}

@@ -14,8 +14,8 @@ from typing import NamedTuple
 import numpy as np
 
 import reference_models
-from wvbench.files import atomic, package_data, write_text
 from wvbench.formats.names import training_record
+from wvbench.io.files import atomic, package_data, write_text
 
 SETTINGS = {"dim": 64, "window": 10, "epochs": 20, "min_count": 5, "seed": 0, "normalize": True}
 HYPERNYM_MARKS = "@", "@i"

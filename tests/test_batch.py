@@ -10,9 +10,10 @@ from pathlib import Path
 import pytest
 
 import wvbench
-from wvbench import Result, WvbenchError, batch
-from wvbench.threads import thread_count
-from wvbench.workers import Workers
+from wvbench import Result, WvbenchError
+from wvbench.core.threads import thread_count
+from wvbench.running import batch
+from wvbench.running.workers import Workers
 
 QUICK = ["--suite", "rg65", "--suite", "simlex999"]
 

@@ -8,7 +8,8 @@ import pytest
 import scipy.stats
 
 import wvbench
-from wvbench import Protocol, WvbenchError, stats
+from wvbench import Protocol, WvbenchError
+from wvbench.core import stats
 from wvbench.results import items as outcomes
 
 HOSTILE = "=a|b_<script>&%\x1b[0m[red]"

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from wvbench import Protocol, Vectors, WvbenchError
-from wvbench.lookup import Lookup, Source, key_options
-from wvbench.vectors import Composer, TokenComposer
+from wvbench.core.lookup import Lookup, Source, key_options
+from wvbench.core.vectors import Composer, TokenComposer
 
 
 def lookup(words, composer=None, **fields):

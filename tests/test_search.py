@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from wvbench.search import Search, methods
+from wvbench.tasks.analogy.search import Search, methods
 
 EPSILON = 0.001
 METHODS = methods(EPSILON)

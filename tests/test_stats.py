@@ -4,7 +4,8 @@ import scipy.stats
 from hypothesis import given
 from hypothesis import strategies as st
 
-from wvbench import Protocol, stats
+from wvbench import Protocol
+from wvbench.core import stats
 
 
 def sample(seed, size=40):

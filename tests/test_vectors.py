@@ -3,7 +3,7 @@ import pytest
 
 import wvbench
 from wvbench import Vectors, WvbenchError
-from wvbench.vectors import unit_rows
+from wvbench.core.vectors import unit_rows
 
 
 def test_the_first_of_repeated_words_wins_and_later_rows_stay_with_their_words():

@@ -3,20 +3,20 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from wvbench.errors import WvbenchError, WvbenchWarning
+from wvbench.core.errors import WvbenchError, WvbenchWarning
 
 if TYPE_CHECKING:
-    from wvbench.catalog import load_suites
-    from wvbench.comparison import Comparison, compare
-    from wvbench.diagnosis import Diagnosis, diagnose
-    from wvbench.evaluation import evaluate
+    from wvbench.analysis.comparison import Comparison, compare
+    from wvbench.analysis.diagnosis import Diagnosis, diagnose
+    from wvbench.analysis.gate import GateReport, assert_gate, gate
+    from wvbench.analysis.queries import analogy, neighbours
+    from wvbench.core.protocol import Protocol
+    from wvbench.core.vectors import Vectors
     from wvbench.formats import load
-    from wvbench.gating import GateReport, assert_gate, gate
-    from wvbench.protocol import Protocol
-    from wvbench.queries import analogy, neighbours
-    from wvbench.render.report import report
+    from wvbench.reporting import report
     from wvbench.results import Result
-    from wvbench.vectors import Vectors
+    from wvbench.running.evaluation import evaluate
+    from wvbench.tasks.loading import load_suites
 
 __version__ = "0.1.0"
 
@@ -43,22 +43,22 @@ __all__ = [
 
 # Imported on first use, so that `wvbench --help` does not wait for NumPy.
 _MODULES = {
-    "Comparison": "comparison",
-    "compare": "comparison",
-    "Diagnosis": "diagnosis",
-    "diagnose": "diagnosis",
-    "report": "render.report",
-    "GateReport": "gating",
-    "gate": "gating",
-    "assert_gate": "gating",
-    "neighbours": "queries",
-    "analogy": "queries",
-    "Protocol": "protocol",
+    "Comparison": "analysis.comparison",
+    "compare": "analysis.comparison",
+    "Diagnosis": "analysis.diagnosis",
+    "diagnose": "analysis.diagnosis",
+    "report": "reporting",
+    "GateReport": "analysis.gate",
+    "gate": "analysis.gate",
+    "assert_gate": "analysis.gate",
+    "neighbours": "analysis.queries",
+    "analogy": "analysis.queries",
+    "Protocol": "core.protocol",
     "Result": "results",
-    "Vectors": "vectors",
-    "evaluate": "evaluation",
+    "Vectors": "core.vectors",
+    "evaluate": "running.evaluation",
     "load": "formats",
-    "load_suites": "catalog",
+    "load_suites": "tasks.loading",
 }
 
 

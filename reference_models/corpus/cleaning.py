@@ -10,8 +10,8 @@ from collections.abc import Callable
 from functools import cache, partial
 
 from reference_models.settings import Preparation
-from wvbench.errors import needs_extra
-from wvbench.files import read_text
+from wvbench.core.errors import needs_extra
+from wvbench.io.files import read_text
 
 Step = Callable[[str], str]
 

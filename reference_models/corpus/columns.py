@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from reference_models.settings import Preparation
-from wvbench.errors import WvbenchError, needs_extra, unknown
-from wvbench.formats.compression import ENCODERS
+from wvbench.core.errors import WvbenchError, needs_extra, unknown
+from wvbench.io.compression import ENCODERS
 
 HUB_PREFIX = "hf:"
 _SEPARATORS = {"csv": ",", "tsv": "\t"}

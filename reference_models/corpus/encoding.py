@@ -18,9 +18,9 @@ from numpy.typing import NDArray
 from reference_models.corpus.cleaning import cleaning_steps
 from reference_models.corpus.reading import Source, Text
 from reference_models.settings import Preparation
-from wvbench.errors import WvbenchError, warn
-from wvbench.files import StrPath, atomic, read_text, write_text
-from wvbench.threads import map_ahead
+from wvbench.core.errors import WvbenchError, warn
+from wvbench.core.threads import map_ahead
+from wvbench.io.files import StrPath, atomic, read_text, write_text
 
 VERSION = 1
 LINE_END = 0

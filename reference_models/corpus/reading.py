@@ -11,11 +11,11 @@ from typing import Any
 
 from reference_models.corpus import columns
 from reference_models.settings import Preparation
-from wvbench.errors import WvbenchError
-from wvbench.files import StrPath
-from wvbench.formats.compression import unwrap
-from wvbench.formats.source import DiskSource
-from wvbench.progress import progress
+from wvbench.core.errors import WvbenchError
+from wvbench.core.progress import progress
+from wvbench.io.compression import unwrap
+from wvbench.io.files import StrPath
+from wvbench.io.source import DiskSource
 
 Source = StrPath | Iterable[Any]
 """A path, "hf:org/name" or a list of those; else a `datasets` data set, or an iterable of token lists."""

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from reference_models.corpus.encoding import LINE_END, EncodedCorpus
 from reference_models.settings import Settings
-from wvbench.errors import WvbenchError
-from wvbench.threads import map_ahead
+from wvbench.core.errors import WvbenchError
+from wvbench.core.threads import map_ahead
 
 _COUNTING_CHUNK = 2**22
 

@@ -13,10 +13,11 @@ import numpy as np
 import pytest
 
 import wvbench
-from wvbench.formats import fasttext, save
-from wvbench.formats.compression import ENCODERS
+from wvbench.formats import save
+from wvbench.formats.readers import fasttext
 from wvbench.formats.tokenizer_model import write_tokenizer_model
 from wvbench.formats.writing import write_lines
+from wvbench.io.compression import ENCODERS
 
 BUCKETS = 2_000_000  # fastText's default
 

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 import wvbench
-from wvbench.files import package_data
+from wvbench.core.vectors import unit_rows
 from wvbench.formats import save
-from wvbench.vectors import unit_rows
+from wvbench.io.files import package_data
 
 gensim = pytest.importorskip("gensim")
 

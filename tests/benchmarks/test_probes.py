@@ -11,7 +11,7 @@ import pytest
 from sklearn.neural_network import MLPClassifier
 
 import wvbench
-from wvbench.lookup import Lookup
+from wvbench.core.lookup import Lookup
 from wvbench.tasks.probes.encoding import Encoded, inputs
 from wvbench.tasks.probes.marking import Marker
 from wvbench.tasks.probes.recipes import RECIPES

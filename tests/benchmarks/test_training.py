@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import wvbench
-from wvbench.threads import thread_count
+from wvbench.core.threads import thread_count
 
 pytest.importorskip("torch")
 

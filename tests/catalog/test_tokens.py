@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from wvbench.catalog.tokens import tokenizer
+from wvbench.tasks.tokens import tokenizer
 
 
 @pytest.mark.parametrize(

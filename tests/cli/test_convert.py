@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import wvbench
-from wvbench.formats import fasttext
+from wvbench.formats.readers import fasttext
 from wvbench.formats.tokenizer_model import write_tokenizer_model
 
 

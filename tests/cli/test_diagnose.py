@@ -6,7 +6,7 @@ import weakref
 import pytest
 
 import wvbench
-from wvbench import batch
+from wvbench.running import batch
 
 SUITES = ["-s", "wordsim353", "-s", "rg65"]
 

@@ -12,8 +12,8 @@ from scipy.stats import rankdata, spearmanr
 
 import wvbench
 from wvbench import Protocol, Vectors, WvbenchError
-from wvbench.diagnosis import corpus
-from wvbench.vectors import Composer
+from wvbench.analysis.diagnosis import corpus
+from wvbench.core.vectors import Composer
 
 PAIRS = (
     "cat\tdog\t8\ncat\tRome\t1\nice cream\tdog\t2\nlate\tdog\t3\n"

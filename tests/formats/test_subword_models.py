@@ -11,7 +11,8 @@ import numpy as np
 import pytest
 
 import wvbench
-from wvbench.formats import fasttext, find_models, save
+from wvbench.formats import find_models, save
+from wvbench.formats.readers import fasttext
 
 UNSEEN = ["cats", "q", "crèmes", "雨天", "🙂🙂", "pneumonoultramicroscopic" * 3]
 

@@ -64,7 +64,7 @@ def test_bad_rules_are_never_a_pass(cli, arguments, cause):
 
 
 def test_a_crash_is_not_a_failed_gate(cli, monkeypatch):
-    monkeypatch.setattr("wvbench.gating.verdict.checks_of", None)
+    monkeypatch.setattr("wvbench.analysis.gate.verdict.checks_of", None)
     assert cli("gate", "good.json", "--min", "men=0.1").status == 3
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import wvbench
-from wvbench.files import package_data
+from wvbench.io.files import package_data
 
 SCRIPT = Path(__file__).parents[2] / "scripts/train_baselines.py"
 

@@ -8,7 +8,7 @@ from markdown_it import MarkdownIt
 
 import wvbench
 from wvbench import Vectors, WvbenchError
-from wvbench.render.report.words import Words, read_groups
+from wvbench.reporting.words import Words, read_groups
 
 HOSTILE = ["<script>alert(1)</script>", "=a|b_c_ & $x^2$", 'x"><img src=x> {{ 7*7 }} [a](b)']
 

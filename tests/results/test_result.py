@@ -5,7 +5,7 @@ import pytest
 
 import wvbench
 from wvbench import Result, WvbenchError
-from wvbench.files import atomic
+from wvbench.io.files import atomic
 
 SCHEMA_1 = Path(__file__).with_name("schema-1.json")
 

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from wvbench.subwords import composing, ngram_buckets, tables
-from wvbench.subwords.hashes import Spans, murmur3, murmur64a
+from wvbench.core.subwords import composing, ngram_buckets, tables
+from wvbench.core.subwords.hashes import Spans, murmur3, murmur64a
 
 words = st.lists(st.text(st.characters(codec="utf-8"), max_size=20), max_size=8)
 

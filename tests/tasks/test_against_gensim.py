@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import wvbench
-from wvbench.files import package_data
+from wvbench.io.files import package_data
 
 gensim = pytest.importorskip("gensim")
 DATA = package_data("suites") / "data"

@@ -3,7 +3,7 @@ import pytest
 
 import wvbench
 from wvbench import Protocol, Vectors
-from wvbench.vectors import Composer
+from wvbench.core.vectors import Composer
 
 ROYAL = {
     "man": [1, 0, 0.1],

@@ -6,9 +6,9 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from wvbench.catalog.suite import Suite, SuiteFile
-from wvbench.errors import WvbenchError
-from wvbench.files import sha256
-from wvbench.progress import progress
+from wvbench.core.errors import WvbenchError
+from wvbench.core.progress import progress
+from wvbench.io.files import sha256
 
 TIMEOUT = (4, 10)  # seconds to connect, and between bytes
 

@@ -13,8 +13,8 @@ from typing import Any
 
 from wvbench.catalog.suite import Suite, option
 from wvbench.catalog.tables import MAX_FILE_BYTES, Row
-from wvbench.errors import WvbenchError, unknown, warn
-from wvbench.files import read_text
+from wvbench.core.errors import WvbenchError, unknown, warn
+from wvbench.io.files import read_text
 
 ROLE_NAMES = {
     "text": "text|sentence|review|tweet|comment|message|utterance|content|body|review_text|phrase|headline",

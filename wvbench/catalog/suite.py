@@ -5,7 +5,7 @@ from typing import Literal, Self
 
 from pydantic import Field, PositiveInt, field_validator, model_validator
 
-from wvbench.settings import Strict
+from wvbench.io.settings import Strict
 
 Task = Literal["similarity", "analogy", "classification", "tagging"]
 Split = Literal["train", "dev", "test"]

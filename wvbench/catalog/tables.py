@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from wvbench.catalog.suite import DELIMITERS, Suite, option
-from wvbench.errors import WvbenchError, unknown, warn
-from wvbench.files import read_text
+from wvbench.core.errors import WvbenchError, unknown, warn
+from wvbench.io.files import read_text
 
 MAX_FILE_BYTES = 100_000_000
 _SAMPLE = 300

@@ -13,8 +13,7 @@ import typer
 from wvbench import __version__
 from wvbench.cli import commands
 from wvbench.cli.flags import expand_flags
-from wvbench.errors import BatchError, WvbenchError, WvbenchWarning, one_line_warning
-from wvbench.render.text import printable
+from wvbench.core.errors import BatchError, WvbenchError, WvbenchWarning, one_line_warning, printable
 
 BAD_INPUT, INTERNAL_ERROR = 2, 3
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import typer
 
-from wvbench.errors import WvbenchError
+from wvbench.core.errors import WvbenchError
 
 
 def expand_flags(command: Callable[..., None]) -> Callable[..., None]:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from wvbench.cli.flags import in_panel
 
 if TYPE_CHECKING:
-    from wvbench.vectors import Vectors
+    from wvbench.core.vectors import Vectors
 
 
 _option = in_panel("Reading vectors")

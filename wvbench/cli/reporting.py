@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from wvbench.cli.flags import in_panel
-from wvbench.errors import WvbenchError
+from wvbench.core.errors import WvbenchError
 
 if TYPE_CHECKING:
-    from wvbench.render.report import Report
+    from wvbench.reporting import Report
 
 
 _option = in_panel("Report", show_default=False)
@@ -27,6 +27,6 @@ class ReportFlags:
             if self.template or self.words:
                 raise WvbenchError("--template and --words shape a report; add --report FILE")
             return None
-        from wvbench.render.report import Report
+        from wvbench.reporting import Report
 
         return Report(self.report, self.template, self.words)

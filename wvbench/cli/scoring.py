@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from wvbench import protocol as choices
 from wvbench.cli.flags import in_panel
 from wvbench.cli.loading import LoadFlags
-from wvbench.errors import WvbenchError
-from wvbench.protocol import Protocol
+from wvbench.core import protocol as choices
+from wvbench.core.errors import WvbenchError
+from wvbench.core.protocol import Protocol
 
 if TYPE_CHECKING:
-    from wvbench.catalog import LoadedSuite
-    from wvbench.inputs import Scoring
-    from wvbench.workers import Workers
+    from wvbench.running.inputs import Scoring
+    from wvbench.running.workers import Workers
+    from wvbench.tasks.loading import LoadedSuite
 
 
 _suites = in_panel("Suites", show_default=False)
@@ -57,7 +57,7 @@ class SuiteFlags:
         return options
 
     def load(self) -> list["LoadedSuite"]:
-        from wvbench.catalog import load_suites
+        from wvbench.tasks.loading import load_suites
 
         return load_suites(self.suite, **self.options())
 
@@ -121,7 +121,7 @@ class WorkerFlags:
     )
 
     def build(self) -> "Workers":
-        from wvbench.workers import Workers
+        from wvbench.running.workers import Workers
 
         return Workers(1 if self.jobs is None else self.jobs, self.scheduler)
 
@@ -134,8 +134,8 @@ class ScoringFlags:
     reading: LoadFlags
 
     def build(self, **more: Any) -> "Scoring":
-        from wvbench.evaluation import ProbeOptions
-        from wvbench.inputs import Scoring
+        from wvbench.running.evaluation import ProbeOptions
+        from wvbench.running.inputs import Scoring
 
         protocol = self.protocol.over(None)
         reading = {name: value for name, value in vars(self.reading).items() if value is not None}

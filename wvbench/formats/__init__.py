@@ -3,7 +3,7 @@
 from wvbench.formats.loading import find_models, holds_vectors, load, model_name, source_files
 from wvbench.formats.registry import Format
 from wvbench.formats.saving import check_writable, save
-from wvbench.formats.source import Options, Source
+from wvbench.io.source import Options, Source
 
 __all__ = [
     "Format",

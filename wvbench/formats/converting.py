@@ -4,11 +4,12 @@ from pathlib import Path
 
 import numpy as np
 
-from wvbench.errors import WvbenchError, warn
-from wvbench.files import StrPath
-from wvbench.formats import finding, projector, saving, word_lists
-from wvbench.formats.source import DiskSource
-from wvbench.vectors import TokenComposer, Vectors, unit_rows
+from wvbench.core.errors import WvbenchError, warn
+from wvbench.core.vectors import TokenComposer, Vectors, unit_rows
+from wvbench.formats import finding, saving, word_lists
+from wvbench.formats.readers import projector
+from wvbench.io.files import StrPath
+from wvbench.io.source import DiskSource
 
 _WITH_WORD_LIST = ("npy", "projector", "glove-binary", "torch", "safetensors")
 

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from wvbench.errors import WvbenchError
-from wvbench.formats.limits import check_shape, truncated
-from wvbench.formats.source import Source
-from wvbench.subwords.tables import MappedTable, copy_floats, stored_type
-from wvbench.vectors import Matrix
+from wvbench.core.errors import WvbenchError
+from wvbench.core.subwords.tables import MappedTable, copy_floats, stored_type
+from wvbench.core.vectors import Matrix
+from wvbench.io.limits import check_shape, truncated
+from wvbench.io.source import Source
 
 
 class Cursor:

@@ -7,15 +7,16 @@ from itertools import islice
 
 import numpy as np
 
-from wvbench.errors import WvbenchError, unknown
-from wvbench.formats import archives, names, registry
-from wvbench.formats.compression import unwrap
-from wvbench.formats.limits import MAX_MEMBERS, MAX_NESTING
+from wvbench.core.errors import WvbenchError, unknown
+from wvbench.core.vectors import Vectors
+from wvbench.formats import names, registry
 from wvbench.formats.lines import trailing_numbers
-from wvbench.formats.source import HEAD_BYTES, Options, Source
 from wvbench.formats.tensors import listing
 from wvbench.formats.writing import row_blocks
-from wvbench.vectors import Vectors
+from wvbench.io import archives
+from wvbench.io.compression import unwrap
+from wvbench.io.limits import MAX_MEMBERS, MAX_NESTING
+from wvbench.io.source import HEAD_BYTES, Options, Source
 
 _IMPOSTORS = {
     (b"version https://git-lfs",): "it is a Git LFS pointer, not the vectors; fetch them with git lfs pull",

@@ -12,13 +12,13 @@ from statistics import median_low
 
 import numpy as np
 
-from wvbench.errors import WvbenchError
-from wvbench.formats.limits import MAX_LINE_BYTES, check_shape
+from wvbench.core.errors import WvbenchError
+from wvbench.core.progress import progress
+from wvbench.core.threads import map_ahead
+from wvbench.core.vectors import Matrix
 from wvbench.formats.rows import Rows
-from wvbench.formats.source import Source
-from wvbench.progress import progress
-from wvbench.threads import map_ahead
-from wvbench.vectors import Matrix
+from wvbench.io.limits import MAX_LINE_BYTES, check_shape
+from wvbench.io.source import Source
 
 BOM = b"\xef\xbb\xbf"
 BLOCK_BYTES = 1 << 20

@@ -10,13 +10,13 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from wvbench import files
-from wvbench.errors import WvbenchError, unknown
-from wvbench.files import StrPath
-from wvbench.formats import finding, hub, names, registry
-from wvbench.formats.source import DiskSource, Options, Source
+from wvbench.core.errors import WvbenchError, unknown
+from wvbench.core.vectors import Vectors
+from wvbench.formats import finding, names, registry
 from wvbench.formats.tokenizer_model import TOKENIZER_FILES
-from wvbench.vectors import Vectors
+from wvbench.io import files, hub
+from wvbench.io.files import StrPath
+from wvbench.io.source import DiskSource, Options, Source
 
 _BASELINES = ("random", "skipgram", "cbow")
 _SELF_CONTAINED = (
@@ -161,7 +161,7 @@ def _baseline_file(address: str) -> Path:
 
 
 def _load_baseline(address: str) -> Vectors:
-    from wvbench.baselines import random_like
+    from wvbench.core.baselines import random_like
 
     vectors = load(_baseline_file(address))
     if address == "baseline:random":

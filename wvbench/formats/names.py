@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from wvbench.files import StrPath
+from wvbench.io.files import StrPath
 
 _PACKING = "gz|bz2|xz|zst|zstd|zip|tar|tgz|tbz2|txz"
 _FORMATS = (

@@ -8,13 +8,13 @@ from typing import IO, Any
 
 import numpy as np
 
-from wvbench.errors import WvbenchError
+from wvbench.core.errors import WvbenchError
+from wvbench.core.subwords.tables import Table
+from wvbench.core.vectors import Matrix
 from wvbench.formats import unpickling
 from wvbench.formats.cursor import Cursor
-from wvbench.formats.limits import MAX_WORD_BYTES, check_shape, truncated
-from wvbench.formats.source import Source
-from wvbench.subwords.tables import Table
-from wvbench.vectors import Matrix
+from wvbench.io.limits import MAX_WORD_BYTES, check_shape, truncated
+from wvbench.io.source import Source
 
 MAGIC = b"\x93NUMPY"
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 
-from wvbench.errors import WvbenchError
+from wvbench.core.errors import WvbenchError
+from wvbench.core.vectors import Vectors
 from wvbench.formats import tokenizer_model, word_lists
-from wvbench.formats.limits import check_shape
-from wvbench.formats.source import Options, Source
 from wvbench.formats.tensors import Tensor, choose, choose_words
-from wvbench.vectors import Vectors
+from wvbench.io.limits import check_shape
+from wvbench.io.source import Options, Source
 
 
 def pair_up(

@@ -4,10 +4,10 @@ from functools import cache
 from importlib import import_module
 from typing import Any, Protocol
 
-from wvbench.errors import unknown, warn
-from wvbench.formats.archives import is_archive
-from wvbench.formats.source import Options, Source
-from wvbench.vectors import Vectors
+from wvbench.core.errors import unknown, warn
+from wvbench.core.vectors import Vectors
+from wvbench.io.archives import is_archive
+from wvbench.io.source import Options, Source
 
 # Asked in this order: folders, then files with a signature, then those known only by their look.
 # Each is a module of that name, imported when its turn comes.
@@ -53,7 +53,7 @@ class Format(Protocol):
 
 
 def built_in(name: str) -> Any:
-    return import_module(f"wvbench.formats.{name.replace('-', '_')}")
+    return import_module(f"wvbench.formats.readers.{name.replace('-', '_')}")
 
 
 @cache

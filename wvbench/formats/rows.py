@@ -4,10 +4,10 @@ import re
 
 import numpy as np
 
-from wvbench.errors import WvbenchError, warn
-from wvbench.formats.limits import check_shape, truncated
-from wvbench.formats.source import Source
-from wvbench.vectors import Matrix
+from wvbench.core.errors import WvbenchError, warn
+from wvbench.core.vectors import Matrix
+from wvbench.io.limits import check_shape, truncated
+from wvbench.io.source import Source
 
 _HEADER = re.compile(rb"(?:\xef\xbb\xbf)?\s*(-?\d{1,30})[ \t]+(-?\d{1,30})[ \t]*(?:\r?\n|\r|\Z)")
 

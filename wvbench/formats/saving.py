@@ -7,14 +7,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from wvbench import files
-from wvbench.errors import WvbenchError, unknown
-from wvbench.files import StrPath
-from wvbench.formats import fasttext, registry
-from wvbench.formats.compression import ENCODERS
+from wvbench.core.errors import WvbenchError, unknown
+from wvbench.core.vectors import Vectors
+from wvbench.formats import registry
 from wvbench.formats.names import training_record
+from wvbench.formats.readers import fasttext
 from wvbench.formats.writing import refuse_words, unwritable_rows
-from wvbench.vectors import Vectors
+from wvbench.io import files
+from wvbench.io.compression import ENCODERS
+from wvbench.io.files import StrPath
 
 _EXTENSIONS = {
     ".txt": "word2vec-text",

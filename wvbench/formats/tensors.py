@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wvbench.errors import WvbenchError, unknown
+from wvbench.core.errors import WvbenchError, unknown
 
 WORD_NAMES = ("words", "word", "vocab", "vocabulary", "tokens", "token", "keys", "key", "itos", "term")
 _BOOKKEEPING = re.compile(r"id|idx|index|rank|row|counts?|freq(uency)?|norm|unnamed: 0|__index_level_\d+__")

@@ -9,14 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from wvbench import files
-from wvbench.errors import WvbenchError, needs_extra
-from wvbench.files import StrPath
-from wvbench.formats.source import Options, Source
+from wvbench.core.errors import WvbenchError, needs_extra
+from wvbench.core.subwords.tokens import token_vectors
+from wvbench.core.vectors import Matrix, Vectors
 from wvbench.formats.tensors import Tensor, choose
 from wvbench.formats.word_lists import split_lines
-from wvbench.subwords.tokens import token_vectors
-from wvbench.vectors import Matrix, Vectors
+from wvbench.io import files
+from wvbench.io.files import StrPath
+from wvbench.io.source import Options, Source
 
 TOKENIZER_FILES = ("tokenizer.json", "tokenizer_config.json", "config.json", "merges.txt")
 

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from wvbench.errors import WvbenchError
+from wvbench.core.errors import WvbenchError
 from wvbench.formats.tensors import Tensor
 
 # Stand-ins make these harmless too, but a file that names them was not made to hold vectors.

@@ -7,12 +7,12 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
-from wvbench.errors import WvbenchError
+from wvbench.core.errors import WvbenchError
 from wvbench.formats import names, npy_arrays
-from wvbench.formats.compression import unwrap
-from wvbench.formats.limits import MAX_WORD_BYTES
 from wvbench.formats.lines import sample
-from wvbench.formats.source import DiskSource, Options, Source
+from wvbench.io.compression import unwrap
+from wvbench.io.limits import MAX_WORD_BYTES
+from wvbench.io.source import DiskSource, Options, Source
 
 _COUNTED = re.compile(r"(.*) \d+")
 _HEADINGS = ("word", "words", "token", "tokens", "label", "labels", "name", "key", "term", "text", "vocab")

@@ -6,10 +6,10 @@ from typing import IO
 
 import numpy as np
 
-from wvbench.errors import WvbenchError
-from wvbench.progress import progress
-from wvbench.threads import map_ahead
-from wvbench.vectors import Matrix
+from wvbench.core.errors import WvbenchError
+from wvbench.core.progress import progress
+from wvbench.core.threads import map_ahead
+from wvbench.core.vectors import Matrix
 
 
 def unwritable_rows(words: Sequence[str], pattern: str) -> list[int]:

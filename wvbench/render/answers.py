@@ -4,7 +4,7 @@ from itertools import zip_longest
 
 from rich.console import Group
 
-from wvbench.protocol import Protocol
+from wvbench.core.protocol import Protocol
 from wvbench.render import figures
 from wvbench.render.terminal import signature, table
 

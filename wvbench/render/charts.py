@@ -15,7 +15,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from rich.cells import cell_len
 
-from wvbench.render.text import printable
+from wvbench.core.errors import printable
 
 FONT_SIZE = 11.5
 INK, MUTED, RULE = "#1b222b", "#59636f", "#dde1e6"

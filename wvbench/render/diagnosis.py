@@ -8,7 +8,7 @@ from rich.console import Group, RenderableType
 from rich.padding import Padding
 from rich.text import Text
 
-from wvbench.diagnosis.records import CAUSES, Diagnosis
+from wvbench.analysis.diagnosis.records import CAUSES, Diagnosis
 from wvbench.render import figures
 from wvbench.render.tables import Table
 from wvbench.render.terminal import plain, result_view, table

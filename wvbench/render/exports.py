@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
 from xml.etree import ElementTree
 
-from wvbench.protocol import Protocol
+from wvbench.core.protocol import Protocol
 from wvbench.render import figures, text
 
 if TYPE_CHECKING:
-    from wvbench.comparison import Comparison
-    from wvbench.gating import GateReport
+    from wvbench.analysis.comparison import Comparison
+    from wvbench.analysis.gate import GateReport
 
 LEGEND = (
     "Cells give the score, its 95% interval, the coverage and the rank. Unreliable scores are not ranked."

@@ -9,7 +9,7 @@ from wvbench.render import figures
 from wvbench.render.terminal import STYLES, plain, signature, table
 
 if TYPE_CHECKING:
-    from wvbench.comparison import Comparison, Duel
+    from wvbench.analysis.comparison import Comparison, Duel
 
 _DUELS_SHOWN = 10
 

@@ -9,7 +9,7 @@ from wvbench.render import figures
 from wvbench.render.terminal import plain, signature, table
 
 if TYPE_CHECKING:
-    from wvbench.sweeps import Spread, Sweep
+    from wvbench.analysis.sweeps import Spread, Sweep
 
 _PANEL = 300, 180
 

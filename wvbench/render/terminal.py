@@ -9,9 +9,9 @@ from rich.console import Console, Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from wvbench.protocol import Protocol
+from wvbench.core.errors import printable
+from wvbench.core.protocol import Protocol
 from wvbench.render import figures
-from wvbench.render.text import printable
 from wvbench.results import METHODS, Result, Score, SuiteResult
 
 STYLES = {"ok": "green", "unreliable": "yellow", "unavailable": "red"}

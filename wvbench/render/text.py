@@ -2,8 +2,8 @@
 
 import re
 
-# Controls can drive a terminal or break XML, and direction overrides can reorder a whole line.
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+from wvbench.core.errors import printable
+
 _LATEX = {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -15,11 +15,6 @@ _LATEX = {
     "*": "{*}",
     **{character: f"\\{character}" for character in "&%$#_{}"},
 }
-
-
-def printable(text: str) -> str:
-    """One line of text, with control characters spelled as escapes."""
-    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
 def markdown(text: str) -> str:

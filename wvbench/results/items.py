@@ -8,11 +8,11 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import BaseModel, Field, model_validator
 
-from wvbench import stats
-from wvbench.lookup import Source
-from wvbench.protocol import Protocol
+from wvbench.core import stats
+from wvbench.core.lookup import Source
+from wvbench.core.protocol import Protocol
+from wvbench.core.stats import Array
 from wvbench.results.columns import Codes, Doubles, Flags, Integers, Singles
-from wvbench.stats import Array
 
 METHODS = ("3cosadd", "3cosmul")
 LINEAR_FROM = 150  # shared pairs from which a first-order bootstrap matches the full one

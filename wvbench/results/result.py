@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any, Self
 from pydantic import Field, ValidationError, field_serializer
 
 from wvbench import __version__
-from wvbench.errors import WvbenchError, first_problem, unknown
-from wvbench.files import StrPath, read_text, write_text
-from wvbench.protocol import Protocol
+from wvbench.core.errors import WvbenchError, first_problem, unknown
+from wvbench.core.protocol import Protocol
+from wvbench.io.files import StrPath, read_text, write_text
 from wvbench.results.scores import Record, SuiteResult
 
 if TYPE_CHECKING:

@@ -4,8 +4,8 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict
 
+from wvbench.core.stats import Interval
 from wvbench.results.items import Items
-from wvbench.stats import Interval
 
 RELIABLE_COVERAGE = 0.7
 COVERAGE_GAP = 0.02  # the least difference in coverage that matters

@@ -10,10 +10,11 @@ import pytest
 import torch
 
 import wvbench
-from wvbench import Protocol, Result, Vectors, WvbenchError, stats
-from wvbench.catalog.splits import Labelled, Sentence
-from wvbench.lookup import Lookup
+from wvbench import Protocol, Result, Vectors, WvbenchError
+from wvbench.core import stats
+from wvbench.core.lookup import Lookup
 from wvbench.tasks.probes.encoding import EDGE, UNCOVERED, Encoded, inputs
+from wvbench.tasks.probes.splits import Labelled, Sentence
 
 PROTOCOL = Protocol(seeds=2, resamples=100)
 EXAMPLES = Path(__file__).parents[3] / "examples"

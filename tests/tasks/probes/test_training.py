@@ -5,8 +5,8 @@ from threadpoolctl import threadpool_limits
 from torch.nn.functional import cross_entropy, gelu
 
 from wvbench import Protocol
-from wvbench.devices import one_torch_thread
-from wvbench.lookup import Lookup
+from wvbench.core.devices import one_torch_thread
+from wvbench.core.lookup import Lookup
 from wvbench.tasks.probes.encoding import Encoded, inputs
 from wvbench.tasks.probes.marking import Marker
 from wvbench.tasks.probes.network import Features

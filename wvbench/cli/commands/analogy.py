@@ -16,8 +16,8 @@ def run(
     count: Count = 10,
 ) -> None:
     """Answer: A is to B as C is to what?"""
-    from wvbench.lookup import Lookup
-    from wvbench.queries import ranked
+    from wvbench.analysis.queries import ranked
+    from wvbench.core.lookup import Lookup
     from wvbench.render import figures
     from wvbench.render.answers import answers_view
     from wvbench.render.terminal import show

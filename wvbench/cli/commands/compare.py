@@ -6,8 +6,8 @@ import typer
 from wvbench.cli.flags import output_option
 from wvbench.cli.reporting import ReportFlags
 from wvbench.cli.scoring import OutFolder, ScoringFlags, WorkerFlags
-from wvbench.errors import BatchError, WvbenchError
-from wvbench.files import write_text
+from wvbench.core.errors import BatchError, WvbenchError
+from wvbench.io.files import write_text
 
 
 def run(
@@ -22,10 +22,10 @@ def run(
     out: OutFolder = None,
 ) -> None:
     """Rank models, with a paired test between each two."""
-    from wvbench.comparison import Comparison
-    from wvbench.inputs import gather
+    from wvbench.analysis.comparison import Comparison
     from wvbench.render.leaderboard import comparison_view
     from wvbench.render.terminal import show
+    from wvbench.running.inputs import gather
 
     page = reporting.build()
     problems: list[WvbenchError] = []

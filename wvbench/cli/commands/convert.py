@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 from wvbench.cli.loading import LoadFlags
-from wvbench.render.text import printable
+from wvbench.core.errors import printable
 
 
 def run(

@@ -10,11 +10,11 @@ def run(
     report: Annotated[Path, file_option("The page to write; wvbench-demo.html.")] = Path("wvbench-demo.html"),
 ) -> None:
     """Rank the three bundled baselines, offline, and write a report."""
-    from wvbench.comparison import Comparison
-    from wvbench.inputs import Scoring, gather
+    from wvbench.analysis.comparison import Comparison
     from wvbench.render.leaderboard import comparison_view
-    from wvbench.render.report import Report
     from wvbench.render.terminal import plain, show
+    from wvbench.reporting import Report
+    from wvbench.running.inputs import Scoring, gather
 
     page = Report(report)
     scoring = Scoring(extract=page.words)

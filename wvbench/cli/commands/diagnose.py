@@ -21,7 +21,7 @@ def run(
     json: Annotated[Path | None, output_option("Save the findings and every measurement as JSON.")] = None,
 ) -> None:
     """Say why a score is low, and what to try."""
-    from wvbench.diagnosis import diagnose
+    from wvbench.analysis.diagnosis import diagnose
     from wvbench.render.diagnosis import diagnosis_view
     from wvbench.render.terminal import show
 

@@ -6,7 +6,7 @@ import typer
 from wvbench.cli.flags import output_option
 from wvbench.cli.reporting import ReportFlags
 from wvbench.cli.scoring import OutFolder, ScoringFlags, WorkerFlags
-from wvbench.errors import BatchError, WvbenchError
+from wvbench.core.errors import BatchError, WvbenchError
 
 
 def run(
@@ -22,10 +22,10 @@ def run(
     out: OutFolder = None,
 ) -> None:
     """Score vectors on similarity, analogy and probe suites."""
-    from wvbench.comparison import Comparison
-    from wvbench.inputs import gather
+    from wvbench.analysis.comparison import Comparison
     from wvbench.render.terminal import result_view, show
     from wvbench.results import Result, write_json
+    from wvbench.running.inputs import gather
 
     page = reporting.build()
     problems: list[WvbenchError] = []

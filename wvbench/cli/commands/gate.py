@@ -6,8 +6,8 @@ import typer
 from wvbench.cli.flags import in_panel, output_option
 from wvbench.cli.reporting import ReportFlags
 from wvbench.cli.scoring import ScoringFlags
-from wvbench.errors import WvbenchError
-from wvbench.files import read_text, write_text
+from wvbench.core.errors import WvbenchError
+from wvbench.io.files import read_text, write_text
 
 GATE_FAILED = 1
 
@@ -48,8 +48,8 @@ def run(
     json: Annotated[Path | None, output_option("Save the checks, with every lost word, as JSON.")] = None,
 ) -> None:
     """Exit with 1 if vectors fall below a floor or behind a baseline."""
-    from wvbench.gating.rules import read_rules
-    from wvbench.gating.verdict import rules_from, run_gate
+    from wvbench.analysis.gate.rules import read_rules
+    from wvbench.analysis.gate.verdict import rules_from, run_gate
     from wvbench.render.exports import gate_junit, gate_markdown
     from wvbench.results import write_json
 
@@ -87,7 +87,7 @@ def run(
 
 
 def _by_suite(settings: list[str]) -> dict[str, float]:
-    from wvbench.gating.rules import EVERY_SUITE
+    from wvbench.analysis.gate.rules import EVERY_SUITE
 
     limits = {}
     for setting in settings:
@@ -102,10 +102,10 @@ def _by_suite(settings: list[str]) -> dict[str, float]:
 def _calibrate(inputs: list[str], flags: ScoringFlags, config: Path | None) -> None:
     from dataclasses import replace
 
-    from wvbench.gating.calibration import calibrate, write_margins
-    from wvbench.gating.rules import Rules, find_config, read_rules, rule_table
-    from wvbench.inputs import gather
+    from wvbench.analysis.gate.calibration import calibrate, write_margins
+    from wvbench.analysis.gate.rules import Rules, find_config, read_rules, rule_table
     from wvbench.render.terminal import show, signature, table
+    from wvbench.running.inputs import gather
 
     path = config or find_config() or Path("wvbench.toml")
     rules = read_rules(path) if path.exists() and rule_table(path) is not None else Rules()

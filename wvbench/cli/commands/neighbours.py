@@ -14,8 +14,8 @@ def run(
     count: Count = 10,
 ) -> None:
     """Show the nearest neighbours of words."""
-    from wvbench.lookup import Lookup
-    from wvbench.queries import ranked
+    from wvbench.analysis.queries import ranked
+    from wvbench.core.lookup import Lookup
     from wvbench.render.answers import answers_view
     from wvbench.render.terminal import show
 

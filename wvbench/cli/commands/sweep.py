@@ -7,10 +7,9 @@ import typer
 
 from wvbench.cli.scoring import LookupFlags, SuiteFlags, WorkerFlags, split_setting
 from wvbench.cli.training import CorpusArgument, CorpusFlags, ModelFlags
-from wvbench.errors import BatchError
-from wvbench.files import write_text
-from wvbench.protocol import flag
-from wvbench.render.text import printable
+from wvbench.core.errors import BatchError, printable
+from wvbench.core.protocol import flag
+from wvbench.io.files import write_text
 
 
 def run(
@@ -34,10 +33,10 @@ def run(
 ) -> None:
     """Train and score a grid of settings, one on each core, and name the best."""
     from reference_models.sweeping import sweep
-    from wvbench.catalog import load_suites
     from wvbench.render.exports import as_csv
     from wvbench.render.sweeps import sweep_chart, sweep_view
     from wvbench.render.terminal import show
+    from wvbench.tasks.loading import load_suites
 
     fixed = vars(model.build()) | vars(preparation.build())
     loaded = {suite.name: suite for suite in suites.load()}

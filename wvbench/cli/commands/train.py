@@ -6,7 +6,7 @@ import typer
 
 from wvbench.cli.scoring import SuiteFlags
 from wvbench.cli.training import CorpusArgument, CorpusFlags, ModelFlags
-from wvbench.render.text import printable
+from wvbench.core.errors import printable
 
 
 def run(

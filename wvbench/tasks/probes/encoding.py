@@ -6,11 +6,11 @@ from itertools import chain, pairwise
 import numpy as np
 from scipy.sparse import csr_array
 
-from wvbench.catalog.splits import SPLITS, Labelled
-from wvbench.lookup import Found
-from wvbench.stats import Array
+from wvbench.core.lookup import Found
+from wvbench.core.stats import Array
+from wvbench.core.vectors import Matrix, unit_rows
 from wvbench.tasks.probes.recipes import WINDOW
-from wvbench.vectors import Matrix, unit_rows
+from wvbench.tasks.probes.splits import SPLITS, Labelled
 
 EDGE, UNCOVERED, FIRST_WORD = range(3)
 """The rows of a table: beyond the sentence, a token with no vector, and then the words."""

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
-from wvbench import stats
-from wvbench.catalog.splits import span_role
-from wvbench.protocol import Protocol
-from wvbench.stats import Array
+from wvbench.core import stats
+from wvbench.core.protocol import Protocol
+from wvbench.core.stats import Array
 from wvbench.tasks.probes.encoding import Part
+from wvbench.tasks.probes.splits import span_role
 
 _NO_MENTION = -1
 

@@ -9,8 +9,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import embedding_bag, gelu
 
-from wvbench.devices import product
-from wvbench.stats import Array
+from wvbench.core.devices import product
+from wvbench.core.stats import Array
 from wvbench.tasks.probes.encoding import Inputs
 
 _FIRST_SPREAD = 0.1  # inputs have a length near 1, whatever their dimension

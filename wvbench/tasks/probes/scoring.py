@@ -7,19 +7,19 @@ from operator import methodcaller
 import numpy as np
 import torch
 
-from wvbench import stats
-from wvbench.catalog.splits import OUTSIDE, Labelled
-from wvbench.devices import one_torch_thread, torch_device
-from wvbench.lookup import Found, Lookup, Source
-from wvbench.progress import progress
-from wvbench.protocol import Protocol
+from wvbench.core import stats
+from wvbench.core.devices import one_torch_thread, torch_device
+from wvbench.core.lookup import Found, Lookup, Source
+from wvbench.core.progress import progress
+from wvbench.core.protocol import Protocol
+from wvbench.core.stats import Array
+from wvbench.core.threads import map_in_threads
 from wvbench.results import RELIABLE_COVERAGE, SentenceOutcomes, SuiteResult
-from wvbench.stats import Array
 from wvbench.tasks.probes.encoding import Encoded, Inputs, inputs
 from wvbench.tasks.probes.marking import Marker
 from wvbench.tasks.probes.recipes import RECIPES, Recipe
+from wvbench.tasks.probes.splits import OUTSIDE, Labelled
 from wvbench.tasks.probes.training import Training
-from wvbench.threads import map_in_threads
 
 _MOST_DRAWS = 10  # each is a table in memory
 

@@ -4,8 +4,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from wvbench.protocol import Protocol
-from wvbench.stats import Array
+from wvbench.core.protocol import Protocol
+from wvbench.core.stats import Array
 from wvbench.tasks.probes.encoding import Encoded, Inputs, Part
 from wvbench.tasks.probes.marking import Marker
 from wvbench.tasks.probes.network import Features, Network

@@ -1,0 +1,113 @@
+"""Which words are missing, why, and what each change of protocol would bring."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+from wvbench.analysis.diagnosis.needs import Needs
+from wvbench.analysis.diagnosis.records import Cause, Mend, MissingWord
+from wvbench.core.lookup import Lookup, Source, key_options
+from wvbench.core.protocol import flag
+
+_JOINERS = ("_", " ", "-")
+_KEYS_SAMPLED = 40_000
+_WORDS_PER_STRIDE = 100  # so that a sample of the keys still meets about this many of the words
+
+
+class Gaps:
+    """The words that some suites miss in one table."""
+
+    def __init__(self, needs: Mapping[str, Needs], lookup: Lookup) -> None:
+        self.needs, self._lookup = needs, lookup
+        self.composes = lookup.vectors.composer is not None and lookup.protocol.unseen == "compose"
+        self.sample_keys = lookup.keys[:: max(1, len(lookup.keys) // 4)][1:4]
+        self.available = {name: each.available(lookup) for name, each in needs.items()}
+        costs: dict[str, dict[str, int]] = defaultdict(dict)
+        for name, each in needs.items():
+            for word, cost in each.costs(*self.available[name]).items():
+                costs[word][name] = cost
+        self._words = sorted(costs, key=lambda word: (-sum(costs[word].values()), word))
+        self._causes: dict[str, Cause] = {}
+        self._note_zero_vectors(lookup)
+
+        self.mends = [mend for causes, changes in self._candidates() if (mend := self._try(causes, changes))]
+        self.missing = [
+            MissingWord(
+                word=word,
+                cause=self._causes.get(word, "absent"),
+                items=sum(costs[word].values()),
+                suites=costs[word],
+            )
+            for word in self._words
+        ]
+
+    def lost_to(self, cause: Cause) -> dict[str, float]:
+        """The share of each suite's items that lack a word for this cause."""
+        words = {each.word for each in self.missing if each.cause == cause}
+        lost = {}
+        for name, needs in self.needs.items():
+            spared = [word not in words for word in needs.items.words]
+            lost[name] = 1 - needs.coverage(*(has | spared for has in self.available[name]))
+        return lost
+
+    def _candidates(self) -> Iterator[tuple[list[Cause], dict[str, Any]]]:
+        """Each change that may help, and then all of them at once."""
+        if not self._words:
+            return
+        lookup, protocol, vectors = self._lookup, self._lookup.protocol, self._lookup.vectors
+        stride = max(1, min(len(lookup.keys) // _KEYS_SAMPLED, len(self._words) // _WORDS_PER_STRIDE))
+        singles: dict[Cause, dict[str, Any]] = {"keys": key_options(lookup.keys[::stride], self._words)}
+        if lookup.size < len(vectors):
+            singles["row-limit"] = {"row_limit": None}
+        if protocol.case == "exact":
+            singles["case"] = {"case": "exact-first"}
+        if vectors.composer and protocol.unseen == "uncovered":
+            singles["uncomposed"] = {"unseen": "compose"}
+        singles["joiner"] = self._best_joiner({k: v for each in singles.values() for k, v in each.items()})
+        singles = {cause: changes for cause, changes in singles.items() if changes}
+        yield from (([cause], changes) for cause, changes in singles.items())
+        if len(singles) > 1:
+            yield list(singles), {field: value for each in singles.values() for field, value in each.items()}
+
+    def _best_joiner(self, other_changes: dict[str, Any]) -> dict[str, Any]:
+        phrases = [word for word in self._words if " " in word or "_" in word]
+        if not phrases:
+            return {}
+        stored = {
+            joiner: (self._mended(other_changes | {"joiner": joiner}).find(phrases).rows >= 0).sum()
+            for joiner in (self._lookup.protocol.joiner, *_JOINERS)
+        }
+        best = max(stored, key=stored.__getitem__)
+        return {} if best == self._lookup.protocol.joiner else {"joiner": best}
+
+    def _mended(self, changes: dict[str, Any]) -> Lookup:
+        return Lookup(self._lookup.vectors, replace(self._lookup.protocol, **changes))
+
+    def _try(self, causes: list[Cause], changes: dict[str, Any]) -> Mend | None:
+        """The mend, if it finds a word that no earlier one does."""
+        lookup = self._mended(changes)
+        found = lookup.find(self._words)
+        helps = found.covered if "unseen" in changes else found.sources == Source.STORED
+        gained = [
+            (word, lookup.vectors.words[row] if row >= 0 else word)
+            for word, row, has in zip(self._words, found.rows, helps, strict=True)
+            if has and self._causes.get(word, "zero") == "zero"
+        ]
+        self._causes |= {word: "several" if causes[1:] else causes[0] for word, _ in gained}
+        self._note_zero_vectors(lookup)
+        if not gained:
+            return None
+        return Mend(
+            causes=causes,
+            changes=changes,
+            flags=" ".join(flag(field, 0 if value is None else value) for field, value in changes.items()),
+            coverage={name: each.coverage(*each.available(lookup)) for name, each in self.needs.items()},
+            example=gained[0],
+        )
+
+    def _note_zero_vectors(self, lookup: Lookup) -> None:
+        found = lookup.find(self._words)
+        for word, is_zero in zip(self._words, (found.rows >= 0) & ~found.covered, strict=True):
+            if is_zero:
+                self._causes.setdefault(word, "zero")

@@ -1,0 +1,192 @@
+"""From measurements to a few findings. Each rule speaks only on clear evidence."""
+
+from collections.abc import Iterator, Mapping
+
+from wvbench.analysis.diagnosis.coverage import Gaps
+from wvbench.analysis.diagnosis.faults import table_findings
+from wvbench.analysis.diagnosis.records import Cause, Diagnosis, Finding, Mend
+from wvbench.render.figures import share
+from wvbench.results import COVERAGE_GAP, RELIABLE_COVERAGE
+
+_SMALL_VOCABULARY = 50_000
+_TOKEN_COVERAGE = 0.9
+_ZERO_ROWS = 0.02
+_SUITES_NAMED = 5
+_MEND_TITLES: dict[Cause, str] = {
+    "keys": "The keys carry {decoration}, so plain words are not found",
+    "row-limit": "Words that the table has lie beyond the row limit",
+    "case": "Words are stored in another case",
+    "joiner": "Phrases are stored with another joiner",
+    "uncomposed": "Words that the model could compose are left uncovered",
+}
+
+
+def findings_of(diagnosis: Diagnosis, gaps: Gaps) -> list[Finding]:
+    coverage = {name: diagnosis.result[name].coverage for name in gaps.needs}
+    found = [
+        *(finding for mend in _best(diagnosis.mends) for finding in _mendable(mend, coverage)),
+        *_absent(diagnosis, gaps),
+        *_zero_rows(diagnosis, gaps),
+        *_composed(diagnosis),
+        *_own_text(diagnosis),
+        *_unscored(diagnosis),
+        *table_findings(diagnosis.health),
+    ]
+    return sorted(found, key=lambda finding: -finding.weight)
+
+
+def _mean(shares: Mapping[str, float]) -> float:
+    return sum(shares.values()) / max(len(shares), 1)
+
+
+def _largest(shares: Mapping[str, float], least: float = COVERAGE_GAP) -> list[str]:
+    return sorted((name for name in shares if shares[name] >= least), key=lambda name: -shares[name])[
+        :_SUITES_NAMED
+    ]
+
+
+def _costliest(diagnosis: Diagnosis, cause: Cause) -> str:
+    words = [each for each in diagnosis.missing if each.cause == cause][:4]
+    return ", ".join(f"{each.word} ({each.items:,} item{'s' * (each.items > 1)})" for each in words)
+
+
+def _best(mends: list[Mend]) -> list[Mend]:
+    """The mend that joins the others, if it does clearly more than any of them, and otherwise the others."""
+    singles = [mend for mend in mends if len(mend.causes) == 1]
+    alone = max((_mean(mend.coverage) for mend in singles), default=0)
+    return [mend for mend in mends if _mean(mend.coverage) >= alone + COVERAGE_GAP] or singles
+
+
+def _mendable(mend: Mend, coverage: Mapping[str, float]) -> Iterator[Finding]:
+    gains = {name: mend.coverage[name] - now for name, now in coverage.items()}
+    if not (helped := _largest(gains)):
+        return
+    forms = {"strip_prefix": "the prefix {}", "strip_tag": "a part-of-speech tag after {}"}
+    decoration = " and ".join(
+        form.format(mend.changes[it]) for it, form in forms.items() if it in mend.changes
+    )
+    word, key = mend.example
+    changes = ", ".join(
+        f"{name} from {share(coverage[name])} to {share(mend.coverage[name])}" for name in helped
+    )
+    yield Finding(
+        kind=mend.causes[0],
+        title=". ".join(_MEND_TITLES[cause].format(decoration=decoration) for cause in mend.causes),
+        evidence=(f"{word!r} is stored as {key!r}. " if word != key else f"{word!r} is one of them. ")
+        + f"The mend takes the coverage of {changes}.",
+        remedy=f"Pass {mend.flags}",
+        weight=_mean(gains),
+    )
+
+
+def _absent(diagnosis: Diagnosis, gaps: Gaps) -> Iterator[Finding]:
+    lost = gaps.lost_to("absent")
+    if not (hurt := _largest(lost, 1 - RELIABLE_COVERAGE)):
+        return
+    rows = diagnosis.result.model.rows
+    losses = ", ".join(f"{share(lost[name])} of {name}" for name in hurt)
+    evidence = f"Absent words cost {losses}. The costliest are {_costliest(diagnosis, 'absent')}."
+    if rows >= 2_000 and min(lost.values()) > (0.99 if rows < _SMALL_VOCABULARY else 0.9):
+        title = f"The table's {rows:,} words are hardly ever the suites' words"
+        evidence += f" Its keys look like {', '.join(repr(key[:40]) for key in gaps.sample_keys)}."
+        remedy = "Check that the keys are words in the suites' language, or choose other suites with --suite."
+    elif gaps.composes:
+        title = f"Many answers of {', '.join(hurt)} are not among the model's whole words"
+        remedy = "An answer cannot be composed from subwords. Lower min_count, or learn more pieces."
+    elif rows < _SMALL_VOCABULARY:
+        title = f"The vocabulary is too small for these suites: it has only {rows:,} words"
+        remedy = "Export the whole table if this one was cut short. Otherwise lower min_count or add text."
+    else:
+        title = f"Many words of {', '.join(hurt)} are absent from the vocabulary"
+        remedy = "Lower min_count, add text from the suites' domain, or train a subword model."
+    yield Finding(
+        kind="absent",
+        title=title,
+        evidence=evidence,
+        remedy=f"{remedy} {_min_count_advice(diagnosis, hurt[0])}",
+        weight=_mean(lost),
+    )
+
+
+def _min_count_advice(diagnosis: Diagnosis, suite: str) -> str:
+    if diagnosis.corpus is None:
+        return "With --corpus FILE, this says which min_count would keep them."
+    reached = {least: row[suite] for least, row in diagnosis.corpus.coverage_by_min_count.items()}
+    if not reached or max(reached.values()) < diagnosis.result[suite].coverage + COVERAGE_GAP:
+        return f"No min_count would help {suite}: {diagnosis.corpus.name} lacks these words too."
+    least = next((each for each in reached if reached[each] >= RELIABLE_COVERAGE), min(reached))
+    return f"On {diagnosis.corpus.name}, min_count {least} would cover {share(reached[least])} of {suite}."
+
+
+def _zero_rows(diagnosis: Diagnosis, gaps: Gaps) -> Iterator[Finding]:
+    health, lost = diagnosis.health, gaps.lost_to("zero")
+    zero = health.zero_rows / max(health.rows, 1)
+    if not (hurt := _largest(lost)) and (zero < _ZERO_ROWS or health.zero_rows < 10):
+        return
+    losses = ", ".join(f"{share(lost[name])} of {name}" for name in hurt)
+    costs = f"They cost {losses}. The costliest are {_costliest(diagnosis, 'zero')}."
+    yield Finding(
+        kind="zero",
+        title=f"{health.zero_rows:,} of the {health.rows:,} rows ({zero:.1%}) are zero vectors",
+        evidence="A zero vector has no direction, so its word counts as missing. "
+        + (costs if hurt else "Few of them are words of these suites."),
+        remedy="Look for an export that was cut short, or for a matrix that was filled from a smaller model.",
+        weight=max(_mean(lost), zero),
+    )
+
+
+def _composed(diagnosis: Diagnosis) -> Iterator[Finding]:
+    """Only where composing is all that makes a suite look covered, and does it badly."""
+    weak = {}
+    for name, errors in diagnosis.errors.items():
+        scores = diagnosis.result[name]
+        if errors.sources and scores.stored_coverage < RELIABLE_COVERAGE <= scores.coverage:
+            stored, composed = (each.score if each.items >= 30 else None for each in errors.sources)
+            if composed is not None and composed < (0.2 if stored is None else stored / 2):
+                weak[name] = scores.coverage - scores.stored_coverage
+    if not weak:
+        return
+    name = _largest(weak, 0)[0]
+    parts = [each for each in diagnosis.errors[name].sources if each.score is not None]
+    yield Finding(
+        kind="composed",
+        title=f"Words composed from subwords hold down {', '.join(weak)}",
+        evidence=f"{share(weak[name])} of {name} is covered only by composing. It scores "
+        + " and ".join(f"{each.score:.2f} on {each.items:,} items of {each.name} words" for each in parts)
+        + ".",
+        remedy="Train on text that has these words. --unseen uncovered scores the stored words alone.",
+        weight=sum(weak.values()) / len(diagnosis.errors),
+    )
+
+
+def _unscored(diagnosis: Diagnosis) -> Iterator[Finding]:
+    """So that "nothing found" never stands for "nothing looked at"."""
+    unscored = {name: each for name, each in diagnosis.result.suites.items() if not each.total}
+    if unscored:
+        yield Finding(
+            kind="unscored",
+            title=f"{', '.join(unscored)} could not be scored",
+            evidence=" ".join(f"{name}: {'; '.join(each.notes)}." for name, each in unscored.items()),
+            remedy="Mend that, or choose other suites with --suite.",
+            weight=0,
+        )
+
+
+def _own_text(diagnosis: Diagnosis) -> Iterator[Finding]:
+    corpus = diagnosis.corpus
+    hidden = any("keys" in mend.causes for mend in diagnosis.mends)  # then that is the finding
+    if corpus is None or corpus.token_coverage >= _TOKEN_COVERAGE or hidden:
+        return
+    lost = 1 - corpus.token_coverage
+    words = ", ".join(f"{word[:40]!r} ({count:,})" for word, count in corpus.missing[:5])
+    remedy = "Train on text like this, or prepare it as the training text was prepared."
+    if corpus.trimmed_token_coverage - corpus.token_coverage > lost / 2:
+        remedy = f"Split punctuation from words: that alone covers {share(corpus.trimmed_token_coverage)}."
+    yield Finding(
+        kind="corpus",
+        title=f"The vectors miss {lost:.1%} of the tokens in {corpus.name}",
+        evidence=f"They have {share(corpus.type_coverage)} of its {corpus.types:,} distinct words. "
+        f"The most frequent missing ones are {words}.",
+        remedy=remedy,
+        weight=lost / 2,
+    )

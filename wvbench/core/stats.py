@@ -1,0 +1,128 @@
+"""Correlations, bootstrap resampling and tests. A statistic that is undefined is NaN."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wvbench.core.protocol import Protocol
+
+Array = NDArray[Any]
+Interval = tuple[float, float]
+
+Z_95 = 1.959964
+MIN_PAIRS = 3
+_CHUNK = 2**18  # numbers in one slice of a resampling table, so that it stays in cache
+
+
+def number(value: Any) -> float | None:
+    """A statistic as strict JSON can hold it."""
+    return float(value) if math.isfinite(value) else None
+
+
+def exceeds(value: float, limit: float) -> bool:
+    """Greater by more than rounding: 1 - 0.98 does not exceed 0.02."""
+    return value > limit + 1e-12
+
+
+def ratio(top: Any, bottom: Any) -> Array:
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.asarray(np.where(bottom > 0, np.true_divide(top, bottom), np.nan))
+
+
+def interval(replicates: Array) -> Interval | None:
+    """The 95% percentile interval, if the statistic was defined in most resamples."""
+    defined = replicates[np.isfinite(replicates)]
+    if len(defined) <= len(replicates) / 2:
+        return None
+    low, high = np.percentile(defined, [2.5, 97.5])
+    return round(float(low), 6), round(float(high), 6)
+
+
+def resample_counts(size: int, protocol: Protocol, stream: int = 0) -> Iterator[Array]:
+    """How often each of `size` items is drawn in each resample: slices of a resamples x size table."""
+    random = np.random.default_rng([protocol.seed, stream])
+    step = max(1, _CHUNK // size)
+    for start in range(0, protocol.resamples, step):
+        rows = min(step, protocol.resamples - start)
+        draws = random.integers(size, size=(rows, size)) + np.arange(rows)[:, None] * size
+        yield np.bincount(draws.ravel(), minlength=rows * size).reshape(rows, size).astype(np.float32)
+
+
+def resampled_sums(values: Array, protocol: Protocol) -> Array:
+    """Sums over the last axis, in which the items are resampled; that axis becomes the resamples."""
+    return np.concatenate([values @ counts.T for counts in resample_counts(values.shape[-1], protocol)], -1)
+
+
+def pearson(x: Array, y: Array, counts: Array | None = None) -> Array:
+    """The correlation of x and y, or one for each row of `counts`, the times that each item is drawn."""
+    if x.shape[-1] < MIN_PAIRS:
+        return np.full(() if counts is None else len(counts), np.nan)
+    counts = np.ones(x.shape[-1]) if counts is None else counts
+    total = counts.sum(axis=-1, keepdims=True)
+    x, y = (values - values[..., :1] for values in (x, y))  # so that a constant is exactly zero
+    x, y = (values - np.vecdot(counts, values)[..., None] / total for values in (x, y))
+    weighted = counts * x
+    spread = np.sqrt(np.vecdot(weighted, x)) * np.sqrt(np.vecdot(counts * y, y))
+    return np.asarray(ratio(np.vecdot(weighted, y), spread).clip(-1, 1))
+
+
+def spearman(x: Array, y: Array, counts: Array | None = None) -> Array:
+    """As `pearson`, on ranks. Each resample is ranked anew."""
+    if len(x) < MIN_PAIRS:
+        return pearson(x, y, counts)
+    weights = np.ones(len(x)) if counts is None else counts
+    return pearson(Ranking(x).below(weights), Ranking(y).below(weights), counts)
+
+
+def spearman_influence(x: Array, y: Array) -> Array:
+    """How far Spearman's correlation moves for each extra draw of each item, to first order."""
+    rankings = Ranking(x), Ranking(y)
+    ranks = np.array([ranking.below(np.ones(len(x))) for ranking in rankings])
+    spreads = ranks.std(axis=1, keepdims=True)
+    u, v = ratio(ranks - len(x) / 2, spreads)
+    rho = np.mean(u * v)
+    direct = u * v - rho / 2 * (u * u + v * v)
+    through_ranks = rankings[0].below(v - rho * u) / spreads[0] + rankings[1].below(u - rho * v) / spreads[1]
+    return np.asarray((direct - through_ranks) / len(x))
+
+
+class Ranking:
+    """The order of some values, sorted once and then reused under any weights."""
+
+    def __init__(self, values: Array) -> None:
+        self.order = np.argsort(values)
+        ordered = values[self.order]
+        starts = np.flatnonzero(np.r_[True, ordered[1:] != ordered[:-1]])
+        self.bounds = np.r_[starts, len(values)]
+        self.tie_group = np.empty(len(values), np.intp)
+        self.tie_group[self.order] = np.repeat(np.arange(len(starts)), np.diff(self.bounds))
+
+    def below(self, weights: Array) -> Array:
+        """The weight of the items below each item, plus half that of its ties: with ones, its rank."""
+        running = np.zeros((*weights.shape[:-1], weights.shape[-1] + 1), weights.dtype)
+        np.cumsum(weights.take(self.order, -1), axis=-1, out=running[..., 1:])
+        edges = running.take(self.bounds, -1)
+        return np.asarray(((edges[..., :-1] + edges[..., 1:]) / 2).take(self.tie_group, -1))
+
+
+def standard_error(replicates: Array) -> float:
+    defined = replicates[np.isfinite(replicates)]
+    return float(defined.std(ddof=1)) if len(defined) > len(replicates) / 2 else math.nan
+
+
+def p_value(difference: float, error: float) -> float:
+    """Two-sided, from the difference over its standard error."""
+    if not math.isfinite(difference + error) or difference == 0:
+        return 1.0
+    return math.erfc(abs(difference) / error / math.sqrt(2)) if error else 0.0
+
+
+def holm(p_values: list[float]) -> list[float]:
+    """Holm's step-down adjustment for testing all of these at once."""
+    order = np.argsort(p_values, kind="stable")
+    adjusted = np.empty(len(order))
+    adjusted[order] = np.maximum.accumulate(np.array(p_values)[order] * np.arange(len(order), 0, -1))
+    return [float(p) for p in adjusted.clip(max=1)]

@@ -1,0 +1,1 @@
+"""One module for each vector format, with the functions `matches` and `read`."""

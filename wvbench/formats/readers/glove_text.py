@@ -1,0 +1,16 @@
+"""GloVe text: a word and its values on each line, with no header."""
+
+from wvbench.core.vectors import Vectors
+from wvbench.formats import lines
+from wvbench.io.source import Options, Source
+
+
+def matches(source: Source) -> bool:
+    rows = lines.sample(source.head)
+    numeric = sum(lines.trailing_numbers(b"word" + row.rstrip(b"-+eE")) > 1 for row in rows)
+    return 2 * numeric >= len(rows) > 0
+
+
+def read(source: Source, options: Options) -> Vectors:
+    table = lines.read_table(source)
+    return Vectors(table.words, table.matrix)

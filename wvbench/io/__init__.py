@@ -1,0 +1,1 @@
+"""Bytes and text from disks, archives and the hub, and files written safely."""

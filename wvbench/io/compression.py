@@ -1,0 +1,68 @@
+"""gzip, bzip2, xz and zstd, recognised by their first bytes and streamed."""
+
+import bz2
+import gzip
+import io
+import lzma
+import re
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import IO, Any
+
+from wvbench.core.errors import WvbenchError
+from wvbench.io.limits import MAX_NESTING
+from wvbench.io.source import Source
+
+
+def _open_zstd(stream: IO[bytes]) -> Any:
+    import pyarrow
+
+    return io.BufferedReader(pyarrow.CompressedInputStream(stream, "zstd"))
+
+
+def _create_zstd(stream: IO[bytes]) -> Any:
+    import pyarrow
+
+    return pyarrow.CompressedOutputStream(stream, "zstd")
+
+
+_DECODERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
+    rb"\x1f\x8b": gzip.open,
+    rb"BZh[1-9](1AY&SY|\x17rE8P\x90)": bz2.open,
+    rb"\xfd7zXZ\x00": lzma.open,
+    rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18": _open_zstd,  # pzstd starts with a frame to skip
+}
+ENCODERS: dict[str, Callable[[IO[bytes]], Any]] = {
+    ".gz": lambda file: gzip.GzipFile("", "wb", compresslevel=3, fileobj=file, mtime=0),
+    ".bz2": partial(bz2.open, mode="wb"),
+    ".xz": partial(lzma.open, mode="wb", preset=1),
+    ".zst": _create_zstd,
+}
+
+
+def unwrap(source: Source) -> Source:
+    """The same file with every layer of compression taken off."""
+    for _ in range(MAX_NESTING):
+        decoder = next((each for magic, each in _DECODERS.items() if re.match(magic, source.head)), None)
+        if decoder is None:
+            return source
+        source = _decoded(source, decoder)
+    raise WvbenchError(f"it is compressed {MAX_NESTING} times or more")
+
+
+def _decoded(packed: Source, decoder: Callable[[IO[bytes]], Any]) -> Source:
+    @contextmanager
+    def opener() -> Iterator[IO[bytes]]:
+        try:
+            with packed.open() as raw, decoder(raw) as stream:
+                yield stream
+        except (EOFError, OSError, zlib.error, lzma.LZMAError) as error:
+            if getattr(error, "errno", None):  # the disk's fault, not the stream's
+                raise
+            cut = isinstance(error, EOFError) or "truncated" in str(error).lower()
+            state = "truncated" if cut else f"damaged ({error})"
+            raise WvbenchError(f"the compressed file is {state}") from error
+
+    return Source(packed.name, packed.parent, opener)

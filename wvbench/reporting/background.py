@@ -1,0 +1,103 @@
+"""What the scores rest on: coverage, the protocol, training settings and credits."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from wvbench.analysis.diagnosis.needs import Needs
+from wvbench.core.lookup import Source
+from wvbench.render.tables import Cell, Table
+from wvbench.reporting.sections import Section
+from wvbench.results import AnalogyOutcomes, PairOutcomes, Result
+
+_WORDS_SHOWN = 6
+
+
+def coverage_section(results: Sequence[Result]) -> Section:
+    rows = []
+    for result in results:
+        suites: dict[str, list[str]] = defaultdict(list)
+        for name, scores in result.suites.items():
+            if scores.notes:
+                suites["; ".join(scores.notes)].append(name)
+        notes = [f"{', '.join(names)}: {note}." for note, names in suites.items()]
+        costs = _costs(result)
+        words = ", ".join(f"{word}\xa0({count:,})" for word, count in costs.most_common(_WORDS_SHOWN))
+        if notes or costs:
+            rows.append([Cell(result.model.name, kind="name"), Cell(f"{len(costs):,}"), Cell(words, notes)])
+    if not rows:
+        return Section("coverage", "Coverage", note="No similarity or analogy suite misses a word.")
+    headers = ["model", ">missing words", "the costliest, with the items that each costs"]
+    note = "The command wvbench diagnose gives each word's cause, and what a mend would bring."
+    return Section("coverage", "Coverage", tables=[Table("", headers, rows, note, "prose")])
+
+
+def _costs(result: Result) -> Counter[str]:
+    costs: Counter[str] = Counter()
+    for scores in result.suites.values():
+        if (
+            isinstance(items := scores.items, PairOutcomes | AnalogyOutcomes)
+            and scores.covered < scores.total
+        ):
+            costs += Needs.of(items).costs(items.sources != Source.MISSING, items.sources == Source.STORED)
+    return costs
+
+
+def method_section(results: Sequence[Result]) -> Section:
+    protocol = results[0].protocol
+    settings = [[name.replace("_", " "), _written(value)] for name, value in vars(protocol).items()]
+    data = {name: scores.data for result in results for name, scores in result.suites.items()}
+    credits: list[list[Cell | str]] = [
+        [
+            Cell(name, [it.title] if it.title else [], "name"),
+            it.citation or "none given",
+            it.licence or "none given",
+        ]
+        for name, it in data.items()
+    ]
+    tables = [
+        Table("Suites", ["suite", "citation", "licence"], credits, kind="prose"),
+        *_training(results),
+        Table("Every choice of the protocol", ["choice", "value"], settings, kind="folded"),
+    ]
+    intro = f"Protocol: {protocol.signature}. Compare these scores only with others of the same protocol."
+    return Section("method", "Method and credits", intro, tables=[each for each in tables if each.rows])
+
+
+def _training(results: Sequence[Result]) -> Iterator[Table]:
+    """The settings that differ between models come first, since they explain the ranks."""
+    known = {
+        each.model.name: dict(_flattened(each.model.training)) for each in results if each.model.training
+    }
+    shared = set.intersection(*(set(each.items()) for each in known.values())) if len(known) > 1 else set()
+    rows = [
+        [
+            Cell(name, kind="name"),
+            Cell(_listed({key: it for key, it in own.items() if (key, it) not in shared})),
+        ]
+        for name, own in known.items()
+    ]
+    if shared:
+        rows.append([Cell("all of these", kind="absent"), Cell(_listed(dict(sorted(shared))))])
+    note = "The other models do not say how they were trained." if len(known) < len(results) else ""
+    yield Table("Training settings", ["model", "settings"], rows, note, "prose")
+
+
+def _flattened(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
+    for key, value in settings.items():
+        if isinstance(value, Mapping):
+            yield from _flattened(value, f"{prefix}{key}.")
+        elif isinstance(value, list) and value and isinstance(value[-1], Mapping):  # one for each epoch
+            yield from _flattened(value[-1], f"{prefix}final ")
+        else:
+            yield f"{prefix}{key}", _written(value)
+
+
+def _listed(settings: Mapping[str, str]) -> str:
+    return "; ".join(f"{key} = {value}" for key, value in settings.items()) or "as below"
+
+
+def _written(value: Any) -> str:
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(_written, value))}]"
+    return "none" if value is None else f"{value:.6g}" if isinstance(value, float) else str(value)

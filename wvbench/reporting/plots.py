@@ -1,0 +1,187 @@
+"""The charts of a report."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import cycle
+from typing import Any
+
+import numpy as np
+from markupsafe import Markup
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+from threadpoolctl import threadpool_limits
+
+from wvbench.core.errors import needs_extra
+from wvbench.core.stats import Array
+from wvbench.render import figures
+from wvbench.render.charts import INK, MARKERS, MUTED, RULE, SERIES, chart, fitted, inline_svg, text_width
+from wvbench.reporting.words import Glimpse
+from wvbench.results import PairOutcomes, SuiteResult
+
+_WIDTH = 340
+_NAME_WIDTH = 135
+_MAP = 420
+_MAP_FONT = 11
+_MARKS = {
+    "random": ("X", SERIES[1], 9, "✖ random floor"),
+    "majority": ("|", MUTED, 11, "| majority label"),
+    "reference": ("*", SERIES[2], 15, "★ reference"),
+    "finetuned": ("^", SERIES[3], 10, "▲ fine-tuned"),
+}
+
+
+@dataclass(frozen=True)
+class Chart:
+    title: str
+    caption: str
+    svg: Markup
+
+
+def intervals(suite: str, scores: Mapping[str, SuiteResult], best: Sequence[str]) -> Markup:
+    """A dot and its interval for each model. Names too long for a margin go above their lines."""
+    widest = max(map(text_width, scores))
+    beside = widest <= _NAME_WIDTH
+    many = len(scores) > 12
+    left, pitch = (widest + 12, 22) if beside else (8, 36)
+    with chart(_WIDTH, pitch * len(scores) + 28 + 20 * many, (24 if many else 4, 50, 24, left)) as axes:
+        hover: dict[Any, list[str]] = {}
+        across = axes.get_yaxis_transform()
+        for row, (name, each) in enumerate(scores.items()):
+            colour = SERIES[0] if name in best else MUTED
+            y = row if beside else row + 0.22
+            if each.interval:
+                axes.plot(each.interval, [y, y], color=colour, lw=2 if each.trusted else 0.8)
+            ring: dict[str, Any] = {} if each.trusted else {"mfc": "none", "mew": 1.3}
+            (dot,) = axes.plot([each.score or 0], [y], "o", color=colour, ms=8, zorder=3, **ring)
+            hover[dot] = [f"{name}: {figures.score(each.score, 3)} {figures.interval(each.interval)}"]
+            for metric, (marker, tint, size, _) in _MARKS.items():
+                if (value := each.metrics.get(metric)) is not None:
+                    (mark,) = axes.plot([value], [y], marker, color=tint, ms=size, mew=1.5 * (marker == "|"))
+                    hover[mark] = [f"{name}, {metric}: {value:.3f}"]
+            place: dict[str, Any] = {
+                "transform": across,
+                "va": "center",
+                "color": INK if each.trusted else MUTED,
+            }
+            if beside:
+                axes.text(-0.04, y, fitted(name, _NAME_WIDTH), ha="right", **place)
+            else:
+                axes.text(0, y - 0.4, fitted(name, _WIDTH - 16), **place)
+            axes.text(1.04, y, figures.score(each.score, 3) + "*" * (not each.trusted), **place)
+        axes.tick_params(labeltop=many)
+        if not beside:  # rules tie each name to the line under it
+            axes.hlines(
+                np.arange(1, len(scores)) - 0.5, 0, 1.16, RULE, lw=0.6, transform=across, clip_on=False
+            )
+        low, high = axes.get_xlim()
+        if len(scores) == 1:  # with nothing beside it, the whole scale is the context
+            low, high = min(low, 0), max(high, 1)
+        pad = max(0, 0.1 - (high - low)) / 2  # a narrow axis would make small gaps look large
+        axes.set(xlim=(low - pad, high + pad), ylim=(len(scores) - 0.5, -0.5), yticks=[])
+        axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+        return inline_svg(axes, f"Scores and 95% intervals on {suite}", hover)
+
+
+def legend(scores: SuiteResult) -> list[str]:
+    """The marks that `intervals` draws beside a probe's score."""
+    return [key for metric, (*_, key) in _MARKS.items() if metric in scores.metrics]
+
+
+def scatter(label: str, items: PairOutcomes, most: int, series: int) -> Markup:
+    """Cosine against the human score, for at most `most` of the covered pairs."""
+    shown = np.flatnonzero(items.covered)
+    if len(shown) > most:
+        shown = np.sort(np.random.default_rng(0).choice(shown, most, replace=False))
+    human, cosine = items.human[shown], items.cosine[shown]
+    with chart(260, 230, (8, 10, 38, 48)) as axes:
+        size, alpha = (3.5, 0.35) if len(shown) > 600 else (4.5, 0.55)
+        (dots,) = axes.plot(human, cosine, "o", ms=size, alpha=alpha, color=SERIES[series])
+        axes.set(xlabel="human score", ylabel="cosine", ylim=(min(-0.35, cosine.min() - 0.05), 1.05))
+        axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+        axes.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+        texts = [
+            f"{items.words[first][:60]}, {items.words[second][:60]}: human {x:.3g}, cosine {y:.2f}"
+            for (first, second), x, y in zip(items.pairs[:, shown].T, human, cosine, strict=True)
+        ]
+        return inline_svg(axes, label, {dots: texts})
+
+
+def word_map(label: str, glimpse: Glimpse, seed: int) -> Markup:
+    points = _embedded(glimpse.vectors, seed) * (_MAP - 60) + 30
+    entries = [
+        (name, words, style)
+        for (name, words), style in zip(glimpse.groups.items(), _styles(), strict=False)
+        if words
+    ]
+    legend = 18 * -(-len(entries) // 3) + 10
+    with chart(_MAP, _MAP + legend, (0, 0, legend, 0)) as axes:
+        axes.set(xlim=(0, _MAP), ylim=(0, _MAP))
+        axes.set_axis_off()
+        hover: dict[Any, list[str]] = {}
+        start = 0
+        for number, (name, words, style) in enumerate(entries):
+            (dots,) = axes.plot(*points[start : start + len(words)].T, **style)
+            hover[dots] = [f"{word} ({name})" for word in words]
+            start += len(words)
+            x, y = 20 + number % 3 * (_MAP - 20) / 3, -10 - 18 * (number // 3)
+            axes.plot([x], [y], clip_on=False, **style)
+            axes.text(x + 9, y, fitted(name, _MAP / 3 - 30), va="center", color=MUTED)
+        _label(axes, points, [word for _, words, _ in entries for word in words])
+        return inline_svg(axes, label, hover)
+
+
+def _styles() -> list[dict[str, Any]]:
+    """Each lap of the colours starts the markers one further on."""
+    return [
+        {"color": colour, "marker": marker, "ms": 7, "ls": ""}
+        for lap in range(3)
+        for colour, marker in zip(SERIES, cycle(MARKERS[lap:] + MARKERS[:lap]), strict=False)
+    ]
+
+
+def _embedded(unit: Array, seed: int) -> Array:
+    """t-SNE of the cosine distances, scaled into the unit square."""
+    with needs_extra("maps", "the map of word groups"):
+        from sklearn.manifold import TSNE
+
+    distances = (1 - unit.astype(float) @ unit.T.astype(float)).clip(min=0) ** 0.5
+    perplexity = min(20, (len(unit) - 1) / 3)
+    method = "exact" if len(unit) <= 150 else "barnes_hut"
+    tsne = TSNE(
+        perplexity=perplexity,
+        metric="precomputed",
+        init="random",
+        method=method,
+        max_iter=750,
+        random_state=seed,
+    )
+    with threadpool_limits(1):  # threads gain nothing on so few points, and would change the rounding
+        points = tsne.fit_transform(distances)
+    return np.asarray((points - points.min(axis=0)) / np.ptp(points, axis=0).clip(min=1e-9))
+
+
+def _label(axes: Axes, points: Array, words: list[str]) -> None:
+    """Write each word on the first side of its point that is free. One with no room is left to hover."""
+    taken = np.c_[points - 3, points + 3]
+    for (x, y), word in zip(points, words, strict=True):
+        word = fitted(word, 130)
+        width, height = text_width(word, _MAP_FONT), _MAP_FONT
+        right, left, middle = x + 5, x - 5 - width, x - width / 2
+        sides = [
+            (right, 0),
+            (left, 0),
+            (middle, 10),
+            (middle, -10),
+            (right, 8),
+            (left, 8),
+            (right, -8),
+            (left, -8),
+        ]
+        for start, rise in sides:
+            box = np.array([start, y + rise - height / 2, start + width, y + rise + height / 2])
+            clashes = ((taken[:, :2] < box[2:]) & (taken[:, 2:] > box[:2])).all(axis=1).any()
+            if not clashes and start >= 0 and start + width <= _MAP:
+                anchor, side = {right: (right, "left"), left: (x - 5, "right")}.get(start, (x, "center"))
+                axes.text(anchor, y + rise, word, ha=side, va="center", size=_MAP_FONT)
+                taken = np.r_[taken, box[None]]
+                break

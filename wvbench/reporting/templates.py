@@ -1,0 +1,76 @@
+"""The Jinja templates in reports/, and a user's own, which run in the sandbox."""
+
+import traceback
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import jinja2
+from jinja2.sandbox import ImmutableSandboxedEnvironment
+from markupsafe import Markup
+
+from wvbench.core.errors import WvbenchError
+from wvbench.io.files import package_data
+from wvbench.render import text
+from wvbench.render.exports import markdown_table
+from wvbench.render.tables import Table
+
+_FILES = {"html": ("report.html.j2", "parts.html.j2", "style.css", "script.js"), "md": ("report.md.j2",)}
+
+
+class Templates:
+    """A file in `folder` takes the place of the built-in one of its name, which stays at builtin/NAME."""
+
+    def __init__(self, kind: str, folder: Path | None) -> None:
+        self._folder, self._files = folder, _FILES[kind]
+        if folder and not folder.is_dir():
+            raise WvbenchError(f"{folder}: no such folder of templates")
+        if folder and not any((folder / name).is_file() for name in self._files):
+            raise WvbenchError(f"{folder}: holds none of this report's templates: {', '.join(self._files)}")
+        builtin = jinja2.FileSystemLoader(package_data("reports"))
+        own = [jinja2.FileSystemLoader(folder, encoding="utf-8-sig")] if folder else []
+        self._environment = ImmutableSandboxedEnvironment(
+            loader=jinja2.ChoiceLoader([*own, builtin, jinja2.PrefixLoader({"builtin": builtin})]),
+            autoescape=kind == "html",
+            finalize=_in_html if kind == "html" else _in_markdown,
+            undefined=jinja2.StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
+            keep_trailing_newline=True,
+        )
+        with self._blamed():
+            for name in self._files:
+                self._environment.get_template(name)
+
+    def render(self, variables: Mapping[str, Any]) -> str:
+        with self._blamed():
+            return self._environment.get_template(self._files[0]).render(variables)
+
+    @contextmanager
+    def _blamed(self) -> Iterator[None]:
+        """A template can raise anything. In a user's own, that is bad input."""
+        try:
+            yield
+        except Exception as error:
+            if self._folder is None:
+                raise
+            frames = traceback.extract_tb(error.__traceback__)
+            own = [
+                it
+                for it in frames
+                if Path(it.filename).is_relative_to(self._folder) and it.filename[-3:] != ".py"
+            ]
+            place = f"{own[-1].filename}: line {own[-1].lineno}" if own else self._folder
+            raise WvbenchError(f"{place}: {type(error).__name__}: {error}") from error
+
+
+def _in_html(value: Any) -> Any:
+    return text.printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+
+
+def _in_markdown(value: Any) -> str:
+    """Text is escaped unless it is marked safe, and a table is laid out."""
+    if isinstance(value, Table):
+        return markdown_table([header.removeprefix(">") for header in value.headers], value.rows).rstrip()
+    return value if isinstance(value, Markup) else text.markdown(str(value))

@@ -1,0 +1,229 @@
+"""Exact analogy search over a whole vocabulary, in memory that does not grow with it.
+
+Questions reuse few words, so one table of word x candidate similarities, built a block of candidates at
+a time, serves every question and method. Each method's score joins a term of the pair (a, b) with a term
+of c, and rises with both. Their maxima over a group of candidates therefore bound every score in that
+group, and only the few groups whose bound beats a question's best score so far are looked into.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain
+
+import numpy as np
+
+from wvbench.core.progress import progress
+from wvbench.core.stats import Array
+from wvbench.core.threads import map_in_threads, thread_count
+from wvbench.core.vectors import Matrix, unit_rows
+
+GROUP = 16
+_SPLITS = (4, 4, 2, 2)  # how a block is cut along its leading directions, before the last one orders it
+_TABLE = 2**23  # numbers in one block's table
+_ROWS_AT_ONCE = 2048
+_CACHE = 2**16  # numbers in a temporary that should stay in a core's cache
+
+
+@dataclass(frozen=True)
+class Method:
+    """A score, on similarities that are shifted to cosine + 1 and so are never negative."""
+
+    of_pair: Callable[[Array, Array], Array]
+    """From the similarities to a and to b. It may overwrite them."""
+    join: np.ufunc
+    """From that term and the similarity to c."""
+    published: Callable[[Array], Array]
+    """From the joined value to the score on its usual scale."""
+
+    def score(self, a: Array, b: Array, c: Array) -> Array:
+        return np.asarray(self.join(self.of_pair(a, b), c))
+
+
+def methods(epsilon: float) -> dict[str, Method]:
+    return {
+        "3cosadd": Method(lambda a, b: np.subtract(b, a, out=b), np.add, lambda score: score - 1),
+        "3cosmul": Method(
+            lambda a, b: np.divide(b, np.add(a, np.float32(2 * epsilon), out=a), out=b),
+            np.multiply,
+            lambda score: score / 2,
+        ),
+        # The nearest neighbour of c. The pair adds nothing, but its excluded candidates stay NaN.
+        "nearest": Method(lambda a, b: (a + b) * 0, np.add, lambda score: score - 1),
+    }
+
+
+@dataclass(frozen=True)
+class _Block:
+    table: Array
+    """Words x GROUP x groups. NaN marks what cannot be an answer: `fmax` and comparisons pass it by."""
+    rows: Array
+    """GROUP x groups: each candidate's row, rising within a group."""
+
+
+class Search:
+    """Some query words against candidate rows."""
+
+    def __init__(
+        self, matrix: Matrix, allowed: Array, queries: Matrix, excluded: Sequence[Sequence[int]]
+    ) -> None:
+        """`allowed` marks the candidates, and `excluded` the rows that cannot answer each query word."""
+        self._matrix, self._allowed, self._excluded = matrix[: len(allowed)], allowed, excluded
+        unit = unit_rows(queries)
+        self._queries = np.c_[unit, np.ones(len(queries), np.float32)]
+        self._directions = _leading_directions(unit, len(_SPLITS) + 1)
+        self._excluding_words = np.repeat(np.arange(len(excluded)), [len(rows) for rows in excluded])
+        self._excluded_rows = np.fromiter(chain.from_iterable(excluded), np.intp)
+        cells = int(np.prod(_SPLITS))
+        groups = min(512, _TABLE // GROUP // len(queries), len(allowed) // GROUP + cells)
+        self._groups = max(1, groups // cells) * cells
+        self._starts = range(0, len(allowed), self._groups * GROUP)
+        self._probe = np.random.default_rng(0).standard_normal(matrix.shape[1], dtype=np.float32)
+        self._fingerprints = np.empty(len(allowed), np.float32)
+
+    def best(self, questions: Array, chosen: Sequence[Method]) -> Array:
+        """Each method's row for each (a, b, c) of query numbers, or -1. A tie goes to the lowest row."""
+        a, b, _ = questions.T
+        keys, pair = np.unique(a * len(self._queries) + b, return_inverse=True)
+        pairs = np.divmod(keys, len(self._queries))
+
+        def scan(starts: range) -> list[_Leaders]:
+            leaders = [_Leaders(method, questions, pairs, pair) for method in chosen]
+            for block in self._blocks(starts):
+                peaks = np.fmax.reduce(block.table, axis=1)
+                for each in leaders:
+                    each.update(block, peaks)
+                advance()
+            return leaders
+
+        threads = min(thread_count(), len(self._starts))
+        with progress("Answering analogies", len(self._starts)) as advance:
+            shares = map_in_threads(scan, [self._starts[first::threads] for first in range(threads)])
+        scores = np.array([[each.scores for each in share] for share in shares])
+        rows = np.array([[each.rows for each in share] for share in shares])
+        winners = np.where(scores == scores.max(axis=0), rows, len(self._allowed)).min(axis=0)
+        return self._lowest_twins(winners, questions)
+
+    def ranked(self, question: tuple[int, int, int], method: Method, count: int) -> list[tuple[int, float]]:
+        """The best rows for one question, with their scores."""
+        words = list(question)
+
+        def scan(start: int) -> Array:  # one question gains nothing from groups
+            unit = unit_rows(self._matrix[start : start + _ROWS_AT_ONCE])
+            similarities = self._queries[words, :-1] @ unit.T + 1
+            return np.where(np.vecdot(unit, unit) > 0, method.score(*similarities), np.nan)
+
+        scores = np.concatenate(map_in_threads(scan, range(0, len(self._allowed), _ROWS_AT_ONCE)))
+        scores[~self._allowed] = scores[[row for word in words for row in self._excluded[word]]] = np.nan
+        rows = np.flatnonzero(~np.isnan(scores))
+        if count < len(rows):
+            rows = rows[scores[rows] >= np.partition(scores[rows], -count)[-count]]
+        rows = rows[np.argsort(-scores[rows], kind="stable")[:count]]
+        return [(int(row), float(method.published(scores[row]))) for row in rows]
+
+    def _blocks(self, starts: range) -> Iterator[_Block]:
+        """Each block overwrites the one before it."""
+        size, dim = self._starts.step, self._matrix.shape[1]
+        table = np.empty((len(self._queries), size), np.float32)
+        candidates = np.empty((size, dim + 1), np.float32)
+        for start in starts:
+            part = slice(start, start + size)
+            unit = unit_rows(self._matrix[part])
+            prints = self._fingerprints[part] = np.einsum("ij,j->i", unit, self._probe)
+            usable = self._allowed[part].copy()
+            usable[prints == 0] &= unit[prints == 0].any(axis=1)
+            order = self._grouped(unit)
+            column = np.empty(size, np.intp)
+            column[order.ravel()] = np.arange(size)
+            candidates[column[: len(unit)], :-1] = unit
+            candidates[:, -1] = np.nan
+            candidates[column[np.flatnonzero(usable)], -1] = 1
+            candidates[column[len(unit) :], :-1] = 0
+            np.matmul(self._queries, candidates.T, out=table)
+            inside = (self._excluded_rows >= start) & (self._excluded_rows < start + size)
+            table[self._excluding_words[inside], column[self._excluded_rows[inside] - start]] = np.nan
+            yield _Block(table.reshape(-1, *order.shape), order + start)
+
+    def _grouped(self, unit: Matrix) -> Array:
+        """A block's positions as GROUP x groups. Alike candidates share a group, for tighter bounds."""
+        places = np.full((len(self._directions), self._starts.step), np.inf, np.float32)
+        places[:, : len(unit)] = self._directions @ unit.T
+        order = np.arange(self._starts.step)[None]
+        for along, parts in zip(places, [*_SPLITS, 1], strict=True):
+            order = np.take_along_axis(order, along[order].argsort(axis=1), 1).reshape(len(order) * parts, -1)
+        return np.sort(order.reshape(-1, GROUP), axis=1).T
+
+    def _lowest_twins(self, winners: Array, questions: Array) -> Array:
+        """BLAS may round equal rows differently, so move each winner to its lowest allowed twin."""
+        prints = self._fingerprints
+        suspects = np.flatnonzero(np.isin(prints, prints[winners[winners >= 0]]) & self._allowed)
+        if not len(suspects):
+            return winners
+        suspects = suspects[np.argsort(prints[suspects], kind="stable")]
+        first = np.searchsorted(prints[suspects], prints[winners]).clip(max=len(suspects) - 1)
+        for method, question in np.argwhere((winners >= 0) & (suspects[first] != winners)):
+            winner = winners[method, question]
+            for row in suspects[first[method, question] :]:
+                if row == winner:
+                    break
+                barred = any(row in self._excluded[word] for word in questions[question])
+                if not barred and np.array_equal(*unit_rows(self._matrix[[row, winner]])):
+                    winners[method, question] = row
+                    break
+        return winners
+
+
+def _leading_directions(unit: Matrix, count: int) -> Matrix:
+    """Roughly the directions along which similarities to these words vary most."""
+    basis = np.random.default_rng(0).standard_normal((unit.shape[1], count), dtype=np.float32)
+    for _ in range(8):
+        basis = np.linalg.qr(unit.T @ (unit @ basis))[0]
+    return np.resize(basis.T, (count, unit.shape[1]))
+
+
+class _Leaders:
+    """One method's best candidate so far for each question."""
+
+    def __init__(self, method: Method, questions: Array, pairs: tuple[Array, Array], pair: Array) -> None:
+        self._method, self._questions, self._pairs, self._pair = method, questions, pairs, pair
+        self.scores = np.full(len(questions), -np.inf, np.float32)
+        self.rows = np.full(len(questions), -1)
+
+    def update(self, block: _Block, peaks: Array) -> None:
+        """Blocks must come in the order of their rows, since a later one has to do better than tie."""
+        groups = peaks.shape[1]
+        pair_peaks = self._pair_peaks(block.table)
+        step = max(1, 4 * _CACHE // groups)
+        for first in range(0, len(self.scores), step):
+            part = slice(first, first + step)
+            bounds = pair_peaks[self._pair[part]]
+            self._method.join(bounds, peaks[self._questions[part, 2]], out=bounds)
+            alive = bounds > self.scores[part, None]
+            if np.count_nonzero(alive) > 16 * len(bounds):
+                # Each question's most promising group raises its best score, which rules most others out.
+                promising = np.where(alive, bounds, -np.inf).argmax(axis=1)
+                self._look_into(block, np.arange(len(bounds)) + first, promising)
+                alive &= bounds >= self.scores[part, None]
+            question, group = np.divmod(np.flatnonzero(alive), groups)
+            for at in range(0, len(question), _CACHE // GROUP):
+                some = slice(at, at + _CACHE // GROUP)
+                self._look_into(block, question[some] + first, group[some])
+
+    def _pair_peaks(self, table: Array) -> Array:
+        a, b = self._pairs
+        peaks = np.empty((len(a), table.shape[2]), np.float32)
+        step = max(1, _CACHE // table[0].size)
+        for first in range(0, len(a), step):
+            part = slice(first, first + step)
+            np.fmax.reduce(self._method.of_pair(table[a[part]], table[b[part]]), axis=1, out=peaks[part])
+        return peaks
+
+    def _look_into(self, block: _Block, question: Array, group: Array) -> None:
+        scores = self._method.score(*(block.table[words, :, group] for words in self._questions[question].T))
+        member = np.fmax(scores, -np.inf, out=scores).argmax(axis=1)
+        scores, rows = scores[np.arange(len(member)), member], block.rows[member, group]
+        best = self.scores[question]
+        better = (scores > best) | ((scores == best) & (rows < self.rows[question]))
+        question, scores, rows = question[better], scores[better], rows[better]
+        order = np.lexsort((rows, -scores, question))
+        leading = order[np.diff(question[order], prepend=-1) != 0]
+        self.scores[question[leading]], self.rows[question[leading]] = scores[leading], rows[leading]

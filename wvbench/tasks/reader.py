@@ -1,0 +1,5 @@
+"""The part of a task that reads its suites."""
+
+
+class Reader:
+    name: str
