@@ -10,10 +10,11 @@ from reference_models.settings import Preparation, Settings
 from wvbench.core.errors import needs_extra
 
 if TYPE_CHECKING:
-    from reference_models.corpus.encoding import EncodedCorpus, encode
+    from reference_models.corpus.encoding import encode
     from reference_models.models import CBOW, SkipGram
     from reference_models.sweeping import sweep
     from reference_models.training import train
+    from wvbench.io.corpus import EncodedCorpus
 
 __all__ = ["CBOW", "EncodedCorpus", "Preparation", "Settings", "SkipGram", "encode", "sweep", "train"]
 

@@ -14,10 +14,10 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from reference_models.corpus.encoding import LINE_END
 from reference_models.corpus.selection import Selection
 from reference_models.settings import Settings
 from wvbench.core.threads import map_ahead
+from wvbench.io.corpus.encoded import LINE_END
 
 NOISE_POWER = 0.75
 DRAWS = {"skipgram": 16, "cbow": 12}
@@ -94,7 +94,7 @@ class TileSampler:
         self.draws = max(DRAWS[settings.model] * self.width // 16, settings.negative)
         self.noise = NoiseSampler(text.counts, device)
         # Both tables go by the corpus's own ids. Line ends and words under min_count are never kept.
-        word_of, chance_of = np.zeros(text.corpus.id_count, np.int64), np.zeros(text.corpus.id_count, "f4")
+        word_of, chance_of = np.zeros(text.id_count, np.int64), np.zeros(text.id_count, "f4")
         word_of[text.ids] = np.arange(len(text.ids))
         chance_of[text.ids] = keep_chances(text.counts, settings.sample)
         self.word_of, self.chance_of = (torch.from_numpy(each).to(device) for each in (word_of, chance_of))

@@ -9,14 +9,14 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from reference_models.corpus.encoding import EncodedCorpus, encode
-from reference_models.corpus.reading import Source, paths_in
+from reference_models.corpus.encoding import encode
 from reference_models.settings import Settings, split_options
 from wvbench.analysis.sweeps import Sweep, Trial, label
 from wvbench.core.errors import WvbenchError, needs_extra, unknown
 from wvbench.core.protocol import Protocol, as_protocol
 from wvbench.core.threads import one_thread, thread_count
 from wvbench.core.vectors import Vectors
+from wvbench.io.corpus import CorpusLike, EncodedCorpus, paths_in
 from wvbench.io.files import StrPath
 from wvbench.results import Result
 from wvbench.running.batch import Plan, complete
@@ -40,7 +40,7 @@ class _Run:
 
 
 def sweep(
-    corpus: Source,
+    corpus: CorpusLike,
     grid: Mapping[str, Sequence[Any]],
     out: StrPath,
     *,

@@ -9,8 +9,7 @@ from typing import Any
 
 import wvbench
 from reference_models.checkpoints import Checkpoint, workspace
-from reference_models.corpus.encoding import EncodedCorpus, encode, recorded
-from reference_models.corpus.reading import Source, paths_in
+from reference_models.corpus.encoding import encode, recorded
 from reference_models.corpus.selection import Selection
 from reference_models.layouts import LAYOUTS
 from reference_models.recipes import completed
@@ -22,6 +21,7 @@ from wvbench.core.progress import progress
 from wvbench.core.threads import thread_count
 from wvbench.core.vectors import Vectors
 from wvbench.formats.names import stem
+from wvbench.io.corpus import CorpusLike, EncodedCorpus, paths_in
 from wvbench.io.files import StrPath
 
 RECORD_VERSION = 1
@@ -31,7 +31,7 @@ Report = Callable[[str], None]
 
 
 def train(
-    corpus: Source | EncodedCorpus,
+    corpus: CorpusLike,
     output: StrPath | None = None,
     *,
     resume: bool = False,
@@ -91,21 +91,21 @@ def train(
     return vectors
 
 
-def _check_output(output: Path, corpus: Source | EncodedCorpus, settings: Settings) -> None:
+def _check_output(output: Path, corpus: CorpusLike, settings: Settings) -> None:
     for path in paths_in(corpus):
         if output.resolve().is_relative_to(path.resolve()):
             raise WvbenchError(f"{output}: this path is part of the corpus; save the vectors elsewhere")
     LAYOUTS[settings.subword].check_output(output)
 
 
-def _encoded(corpus: Source | EncodedCorpus, preparation: Preparation, folder: Path) -> EncodedCorpus:
-    if len(paths := paths_in(corpus)) == 1 and EncodedCorpus.found_at(paths[0]):
-        corpus = EncodedCorpus(paths[0])
-    if not isinstance(corpus, EncodedCorpus):
+def _encoded(corpus: CorpusLike, preparation: Preparation, folder: Path) -> EncodedCorpus:
+    paths = paths_in(corpus)
+    if len(paths) != 1 or not EncodedCorpus.found_at(paths[0]):
         return encode(corpus, folder, preparation)
-    if preparation != Preparation() and recorded(preparation) != corpus.facts["preparation"]:
-        raise WvbenchError(f"{corpus.folder}: this corpus is encoded already, with other cleaning options")
-    return corpus
+    encoded = EncodedCorpus(paths[0])
+    if recorded(preparation) not in ({}, encoded.facts["preparation"]):
+        raise WvbenchError(f"{encoded.folder}: this corpus is encoded already, with other cleaning options")
+    return encoded
 
 
 def _describe(text: Selection, settings: Settings, report: Report) -> None:

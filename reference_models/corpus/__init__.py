@@ -1,1 +1,1 @@
-"""From text to an array of word ids: `reading`, then `cleaning`, then `encoding`."""
+"""From text to the word ids that one run trains on: `cleaning`, then `encoding`, then `selection`."""

@@ -1,11 +1,10 @@
-"""A corpus as a file of word ids, so that memory follows the vocabulary and not the text."""
+"""Cleaning a corpus and numbering its words, once for any number of training runs."""
 
 import hashlib
 import itertools
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterable
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -16,70 +15,37 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from reference_models.corpus.cleaning import cleaning_steps
-from reference_models.corpus.reading import Source, Text
 from reference_models.settings import Preparation
 from wvbench.core.errors import WvbenchError, warn
 from wvbench.core.threads import map_ahead
-from wvbench.io.files import StrPath, atomic, read_text, write_text
+from wvbench.io.corpus import CorpusLike, CorpusText
+from wvbench.io.corpus.encoded import COUNTS, FACTS, ID_TYPE, IDS, LINE_END, VERSION, WORDS, EncodedCorpus
+from wvbench.io.files import StrPath, atomic, write_text
 
-VERSION = 1
-LINE_END = 0
-"""The id that follows each line. Its word is NUL, which no text holds."""
-
-_FACTS, _WORDS, _COUNTS, _IDS = "wvbench-corpus.json", "words.json", "counts.npy", "ids.int32"
-_ID = np.dtype("<i4")
 _UNICODE_SPACES = [chr(code) for code in range(0x1C, 0x3001) if chr(code).isspace() and code != ord(" ")]
 _UNSPACED_SCRIPT = re.compile("[\u3040-\u30ff\u4e00-\u9fff]")  # kana and Han
 
 
-class EncodedCorpus:
-    """A folder that `encode` wrote. Any number of runs and processes may read it at once.
+def encode(corpus: CorpusLike, folder: StrPath, preparation: Preparation | None = None) -> EncodedCorpus:
+    """Store a corpus as word ids, which `train` takes in place of the text.
 
-    The ids are read in spans: runs of equal length, the unit in which text is shuffled and sampled.
+    Args:
+        corpus: Any corpus that `train` takes.
+        folder: Where to store it.
+        preparation: How to read and clean the text. By default it is UTF-8, and is not cleaned.
     """
-
-    def __init__(self, folder: StrPath) -> None:
-        self.folder = Path(folder)
-        self.facts: dict[str, Any] = json.loads(read_text(self.folder / _FACTS))
-        if self.facts.pop("version") != VERSION:
-            raise WvbenchError(f"{folder}: another version of wvbench encoded this corpus; encode it again")
-        self.name: str = self.facts["name"]
-        self.id_count: int = self.facts["distinct_words"] + 1
-        self.span_length: int = self.facts.pop("span_length")
-        self.span_count = (self.folder / _IDS).stat().st_size // _ID.itemsize // self.span_length
-
-    @staticmethod
-    def found_at(path: Path) -> bool:
-        return (path / _FACTS).is_file()
-
-    def vocabulary(self) -> tuple[list[str], NDArray[np.int64]]:
-        """The word and the count of each id."""
-        return json.loads(read_text(self.folder / _WORDS)), np.load(self.folder / _COUNTS)
-
-    def read(self, spans: NDArray[np.int64]) -> NDArray[np.int32]:
-        """One row of ids for each span.
-
-        Touching a span can make megabytes around it resident, so each few spans get a map of their own.
-        """
-        shape = self.span_count, self.span_length
-        groups = np.array_split(spans, len(spans) // 32 + 1)
-        with (self.folder / _IDS).open("rb") as file:
-            return np.concatenate([np.memmap(file, _ID, "r", shape=shape)[group] for group in groups])
-
-
-def encode(corpus: Source, folder: StrPath, preparation: Preparation | None = None) -> EncodedCorpus:
-    """Read, clean and number the words of `corpus` once, and keep the outcome in `folder`."""
     folder, preparation = Path(folder), preparation or Preparation()
-    text = Text(corpus, preparation)
-    blocks: Iterable[str] = text
+    reading = {name: getattr(preparation, name) for name in ("encoding", "column", "split", "subset")}
+    text = CorpusText(corpus, allow_nul=preparation.strip_controls, **reading)
+    blocks = text.blocks()
     for step in cleaning_steps(preparation):
         blocks = map(step, blocks)
 
     id_of: dict[str, int] = defaultdict(itertools.count(LINE_END + 1).__next__, {"\0": LINE_END})
     counts, digest = np.zeros(1, np.int64), hashlib.sha256()
-    with atomic(folder / _IDS) as draft, draft.open("wb") as file:
+    with atomic(folder / IDS) as draft, draft.open("wb") as file:
         for words, places in map_ahead(_split, blocks, 4):
-            ids = np.fromiter(map(id_of.__getitem__, words), _ID, len(words))
+            ids = np.fromiter(map(id_of.__getitem__, words), ID_TYPE, len(words))
             file.write(block := ids[places].data)
             digest.update(block)
             counts = np.pad(counts, (0, len(id_of) - len(counts)))
@@ -88,13 +54,13 @@ def encode(corpus: Source, folder: StrPath, preparation: Preparation | None = No
             raise WvbenchError(f"{text.name}: holds no words")
         length = int(counts.sum())
         span_length = min(2048, max(64, length // 1000))
-        file.write(np.full(-length % span_length, LINE_END, _ID).data)
-        (folder / _FACTS).unlink(missing_ok=True)  # written last, it vouches for the other three
+        file.write(np.full(-length % span_length, LINE_END, ID_TYPE).data)
+        (folder / FACTS).unlink(missing_ok=True)  # written last, so a half-written folder is never used
 
     vocabulary = json.dumps(list(id_of))
     digest.update(vocabulary.encode())
-    write_text(folder / _WORDS, vocabulary)
-    with atomic(folder / _COUNTS) as draft:
+    write_text(folder / WORDS, vocabulary)
+    with atomic(folder / COUNTS) as draft:
         np.save(draft, counts)
     facts = {
         "name": text.name,
@@ -104,7 +70,7 @@ def encode(corpus: Source, folder: StrPath, preparation: Preparation | None = No
         "distinct_words": len(id_of) - 1,
         "preparation": recorded(preparation),
     }
-    write_text(folder / _FACTS, json.dumps({"version": VERSION, "span_length": span_length, **facts}))
+    write_text(folder / FACTS, json.dumps({"version": VERSION, "span_length": span_length, **facts}))
     _warn_if_unsegmented(text.name, list(id_of), counts)
     return EncodedCorpus(folder)
 

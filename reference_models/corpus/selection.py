@@ -6,10 +6,10 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from reference_models.corpus.encoding import LINE_END, EncodedCorpus
 from reference_models.settings import Settings
 from wvbench.core.errors import WvbenchError
 from wvbench.core.threads import map_ahead
+from wvbench.io.corpus.encoded import LINE_END, EncodedCorpus
 
 _COUNTING_CHUNK = 2**22
 
@@ -27,6 +27,7 @@ class Selection:
             for spans in self.in_chunks(self.spans, _COUNTING_CHUNK):
                 counts += np.bincount(spans.ravel(), minlength=len(counts))
         counts[LINE_END] = 0
+        self.id_count = len(counts)
         self.tokens = int(counts.sum())
 
         self.ids = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts >= settings.min_count)]

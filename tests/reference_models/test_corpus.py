@@ -13,9 +13,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from reference_models import EncodedCorpus, Preparation, Settings, encode
-from reference_models.corpus import reading
 from reference_models.corpus.selection import Selection
 from wvbench import WvbenchError, WvbenchWarning
+from wvbench.io.corpus import CorpusText
 
 TEXT = "the café is open\nthe door is shut\n"
 LINES = ["the café is open", "the door is shut"]
@@ -69,7 +69,7 @@ def test_other_encodings_are_read_when_named_and_refused_when_not(read, encoding
 def test_block_edges_never_change_the_words_or_lines(parts):
     text = " ".join(["start", *parts])
     with pytest.MonkeyPatch.context() as patch, tempfile.TemporaryDirectory() as folder:
-        patch.setattr(reading, "BLOCK_SIZE", 7)
+        patch.setattr("wvbench.io.corpus.text.BLOCK_SIZE", 7)
         path = Path(folder, "corpus.txt")
         path.write_bytes(text.encode())
         corpus = encode(path, folder)
@@ -79,9 +79,9 @@ def test_block_edges_never_change_the_words_or_lines(parts):
 
 
 def test_one_huge_line_is_read_in_blocks(tmp_path, monkeypatch):
-    monkeypatch.setattr(reading, "BLOCK_SIZE", 100)
+    monkeypatch.setattr("wvbench.io.corpus.text.BLOCK_SIZE", 100)
     (tmp_path / "text8").write_text(line := " ".join(f"w{number}" for number in range(3000)))
-    assert max(map(len, reading.Text(tmp_path / "text8", Preparation()))) < 200
+    assert max(map(len, CorpusText(tmp_path / "text8").blocks())) < 200
     assert decoded(encode(tmp_path / "text8", tmp_path / "encoded")) == [line]
 
 
@@ -91,6 +91,14 @@ def test_a_folder_is_read_in_order_without_hidden_files(tmp_path, read):
     (tmp_path / "texts/b/c.gz").write_bytes(gzip.compress(LINES[1].encode()))
     (tmp_path / "texts/.DS_Store").write_bytes(b"\0\xff")
     assert read(tmp_path / "texts") == read([tmp_path / "texts/a.txt", str(tmp_path / "texts/b")]) == LINES
+
+
+def test_every_form_gives_the_same_lines_of_tokens(tmp_path):
+    tokens = [line.split() for line in LINES * 20]
+    (tmp_path / "corpus.xz").write_bytes(lzma.compress((TEXT + "\n").encode() * 20))
+    encoded = encode(tokens, tmp_path / "encoded")
+    for form in tmp_path / "corpus.xz", tokens, iter(LINES * 20), encoded, str(encoded.folder):
+        assert list(CorpusText(form).lines()) == tokens
 
 
 def test_the_hash_is_that_of_the_uncompressed_text(tmp_path):

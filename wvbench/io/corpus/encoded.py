@@ -1,0 +1,60 @@
+"""A corpus stored as word ids, so that training needs memory for the vocabulary and not for the text."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wvbench.core.errors import WvbenchError
+from wvbench.io.files import StrPath, read_text
+
+VERSION = 1
+FACTS, WORDS, COUNTS, IDS = "wvbench-corpus.json", "words.json", "counts.npy", "ids.int32"
+ID_TYPE = np.dtype("<i4")
+LINE_END = 0
+"""The id that follows each line. Its word is NUL, which no text holds."""
+
+
+class EncodedCorpus:
+    """A folder that `reference_models.encode` wrote. Any number of processes may read it at once.
+
+    The ids are read in spans: runs of equal length, which are the unit of shuffling and sampling.
+    """
+
+    def __init__(self, folder: StrPath) -> None:
+        self.folder = Path(folder)
+        self.facts: dict[str, Any] = json.loads(read_text(self.folder / FACTS))
+        if self.facts.pop("version") != VERSION:
+            raise WvbenchError(f"{folder}: another version of wvbench encoded this corpus; encode it again")
+        self.name: str = self.facts["name"]
+        self.span_length: int = self.facts.pop("span_length")
+        self.span_count = (self.folder / IDS).stat().st_size // ID_TYPE.itemsize // self.span_length
+
+    def __fspath__(self) -> str:
+        return str(self.folder)
+
+    @staticmethod
+    def found_at(path: Path) -> bool:
+        return (path / FACTS).is_file()
+
+    def vocabulary(self) -> tuple[list[str], NDArray[np.int64]]:
+        """The word and the count of each id."""
+        return json.loads(read_text(self.folder / WORDS)), np.load(self.folder / COUNTS)
+
+    def read(self, spans: NDArray[np.int64]) -> NDArray[np.int32]:
+        """One row of ids for each of the numbered spans."""
+        # Reading a span can page in megabytes around it. Short-lived maps keep that from adding up.
+        shape = self.span_count, self.span_length
+        groups = np.array_split(spans, len(spans) // 32 + 1)
+        with (self.folder / IDS).open("rb") as file:
+            return np.concatenate([np.memmap(file, ID_TYPE, "r", shape=shape)[group] for group in groups])
+
+    def text(self) -> Iterator[str]:
+        """The cleaned text again, one span at a time."""
+        words, _ = self.vocabulary()
+        words[LINE_END] = "\n"
+        for span in range(self.span_count):
+            yield "".join(f"{words[word_id]} " for word_id in self.read(np.array([span]))[0].tolist())
