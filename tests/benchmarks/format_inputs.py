@@ -13,6 +13,7 @@ import numpy as np
 import pytest
 
 import wvbench
+from wvbench.core.vectors import unit_rows
 from wvbench.formats import save
 from wvbench.formats.readers import fasttext
 from wvbench.formats.tokenizer_model import write_tokenizer_model
@@ -170,7 +171,7 @@ class FormatInputs:
     def vectors_fifu(self, path):
         ff = pytest.importorskip("finalfusion")
         lengths = np.linalg.norm(self.vectors.matrix, axis=1)
-        storage = ff.storage.NdArray(wvbench.vectors.unit_rows(self.vectors.matrix))
+        storage = ff.storage.NdArray(unit_rows(self.vectors.matrix))
         ff.Embeddings(storage, ff.vocab.SimpleVocab(self.vectors.words), ff.norms.Norms(lengths)).write(path)
 
     def vectors_magnitude(self, path):
@@ -200,7 +201,7 @@ class FormatInputs:
 def write_magnitude(path, vectors):
     """The two tables that Magnitude's converter writes in its light mode."""
     lengths = np.linalg.norm(vectors.matrix, axis=1).tolist()
-    scaled = np.rint(wvbench.vectors.unit_rows(vectors.matrix) * 10**7).astype(np.int32)
+    scaled = np.rint(unit_rows(vectors.matrix) * 10**7).astype(np.int32)
     columns = ", ".join(f"dim_{at} INTEGER" for at in range(vectors.dim))
     settings = {"size": len(vectors), "dim": vectors.dim, "precision": 7, "version": 2}
     database = sqlite3.connect(path)

@@ -156,8 +156,10 @@ def test_loading_runs_no_code(container, tmp_path, vocab, refused):
                 pytest.importorskip("torch").save(payload, file)
             else:
                 (np.save if container == "npy" else np.savez)(file, np.array([payload]))
-        refused(tmp_path / "model", ".")
+        refused(tmp_path / "model", "no matrix|not word vectors")
     assert not (tmp_path / "canary").exists()
+    pickle.loads(pickle.dumps(payload))  # the payload is live: an ordinary unpickler does run it
+    assert (tmp_path / "canary").exists()
 
 
 def test_heavy_libraries_stay_unimported(table, tmp_path, vocab):

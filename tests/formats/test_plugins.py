@@ -22,7 +22,7 @@ def test_the_example_plugin_once_installed(table, tmp_path, write, check, refuse
     subprocess.run(
         [sys.executable, "-m", "pip", "install", *offline, "-t", tmp_path / "site", EXAMPLE], check=True
     )
-    environment = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join([str(tmp_path / "site"), *sys.path])}
     subprocess.run(
         [sys.executable, "-m", "wvbench", "convert", path, tmp_path / "v.npz"], env=environment, check=True
     )

@@ -7,10 +7,17 @@ from hypothesis import strategies as st
 import wvbench
 from wvbench.formats import check_writable, save
 
-EXTENSIONS = ["txt", "bin", "npz", "parquet", "tsv"]
+# For each extension, the words that it cannot hold.
+UNWRITABLE = {
+    "txt": lambda word: set(word) & set(" \t\n\r"),
+    "bin": lambda word: set(word) & set(" \n"),
+    "npz": lambda word: word.endswith("\0"),
+    "parquet": lambda word: False,
+    "tsv": lambda word: set(word) & set("\t\n\r\0") or not word.strip() or word.startswith("\ufeff"),
+}
 
 
-@pytest.mark.parametrize("extension", EXTENSIONS)
+@pytest.mark.parametrize("extension", UNWRITABLE)
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=150)
 @given(
     words=st.lists(
@@ -22,11 +29,12 @@ EXTENSIONS = ["txt", "bin", "npz", "parquet", "tsv"]
 def test_a_table_comes_back_exactly_or_is_refused(extension, words, dim, data, tmp_path):
     values = st.floats(width=32, allow_nan=False, allow_infinity=False)
     matrix = np.array([data.draw(st.lists(values, min_size=dim, max_size=dim)) for _ in words], np.float32)
-    try:
-        save(wvbench.Vectors(words, matrix), path := tmp_path / f"v.{extension}")
-    except wvbench.WvbenchError as error:
-        assert "cannot hold the word" in str(error)  # noqa: PT017
+    path = tmp_path / f"v.{extension}"
+    if any("\ud800" in word or UNWRITABLE[extension](word) for word in words):
+        with pytest.raises(wvbench.WvbenchError, match="cannot hold the word"):
+            save(wvbench.Vectors(words, matrix), path)
         return
+    save(wvbench.Vectors(words, matrix), path)
     vectors = wvbench.load(path)
     assert vectors.words == words
     np.testing.assert_array_equal(vectors.matrix, matrix)
@@ -67,8 +75,15 @@ def test_training_settings_follow_the_vectors(table, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("name", "format"), [("v.xyz", None), ("v.gz", None), ("v.txt", "spacy"), ("", None)]
+    ("name", "format", "cause"),
+    [
+        ("v.xyz", None, "names no format"),
+        ("v.gz", None, "names no format"),
+        ("v.txt", "spacy", "unknown output format"),
+        ("v.tsv.gz", None, "cannot be compressed"),
+        ("", None, "is a folder"),
+    ],
 )
-def test_bad_targets_fail_early(name, format, tmp_path):
-    with pytest.raises(wvbench.WvbenchError):
+def test_bad_targets_fail_early(name, format, cause, tmp_path):
+    with pytest.raises(wvbench.WvbenchError, match=cause):
         check_writable(tmp_path / name, format)

@@ -23,7 +23,7 @@ LAYOUTS = {
     "named index": lambda frame: (frame.rename_axis("term"), {}),
     "no header": lambda frame: (frame, {"header": False}),
     "named columns": lambda frame: (frame.add_prefix("dim"), {}),
-    "columns from 1": lambda frame: (frame.rename(columns=lambda at: at + 1), {}),
+    "columns from 1": lambda frame: (frame.rename(columns=lambda column: column + 1), {}),
     "row numbers": lambda frame: (frame.reset_index(names="word"), {}),
     "row numbers, no header": lambda frame: (frame.reset_index(), {"header": False}),
     "word last": lambda frame: (frame.assign(token=frame.index), {"index": False}),
@@ -115,9 +115,9 @@ def test_bare_numbers_need_their_labels(table, tmp_path, write, refused):
     np.savetxt(path := tmp_path / "tensors.tsv", table.matrix, delimiter="\t")
     refused(path, "--vocab")
     write("metadata.tsv", "\n".join(table.words[:12]))
-    refused(path, "14 vectors but 12 labels")
+    refused(path, "14 vectors but 12 words")
     write("metadata.tsv", "".join(f"{word}\tnoun\n" for word in ["word", *table.words[:13]]))
-    refused(path, "14 vectors but 13 labels")
+    refused(path, "14 vectors but 13 words")
 
 
 @pytest.mark.parametrize(

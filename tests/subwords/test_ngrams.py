@@ -5,8 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from wvbench.core.subwords import composing, ngram_buckets, tables
+from wvbench.core.subwords import composing, matrices
 from wvbench.core.subwords.hashes import Spans, murmur3, murmur64a
+from wvbench.core.subwords.ngrams import FastTextRule
 
 words = st.lists(st.text(st.characters(codec="utf-8"), max_size=20), max_size=8)
 
@@ -14,7 +15,7 @@ words = st.lists(st.text(st.characters(codec="utf-8"), max_size=20), max_size=8)
 @given(words, st.integers(1, 4), st.integers(0, 7), st.integers(1, 2_000_000))
 def test_buckets_are_gensims(words, minn, maxn, buckets):
     hashes = pytest.importorskip("gensim.models.fasttext").ft_ngram_hashes
-    ids, offsets = ngram_buckets(words, minn, maxn, buckets)
+    ids, offsets = FastTextRule(minn=minn, maxn=maxn, buckets=buckets).bags(words)
     assert len(offsets) == len(words) + 1
     for word, start, stop in zip(words, offsets, offsets[1:], strict=False):
         assert ids[start:stop].tolist() == hashes(word, minn, maxn, buckets)
@@ -22,8 +23,9 @@ def test_buckets_are_gensims(words, minn, maxn, buckets):
 
 def test_many_words_at_once():
     many = [f"wörd{number}" for number in range(5000)]
-    ids, offsets = ngram_buckets(many, 3, 6, 1000)
-    assert ids[offsets[4321] : offsets[4322]].tolist() == ngram_buckets(["wörd4321"], 3, 6, 1000)[0].tolist()
+    rule = FastTextRule(minn=3, maxn=6, buckets=1000)
+    ids, offsets = rule.bags(many)
+    assert ids[offsets[4321] : offsets[4322]].tolist() == rule.bags(["wörd4321"])[0].tolist()
 
 
 @given(words)
@@ -38,16 +40,17 @@ def test_murmur3_passes_smhashers_verification():
 
 
 @pytest.mark.parametrize(("slab_rows", "words"), [(1, 5), (7, 30), (1000, 1500)])
-def test_means_from_an_unaligned_file_in_slabs(slab_rows, words, tmp_path, monkeypatch):
+def test_sums_from_an_unaligned_file_in_slabs(slab_rows, words, tmp_path, monkeypatch):
     monkeypatch.setattr(composing, "_SLAB_BYTES", 12 * slab_rows)
-    monkeypatch.setattr(tables, "_WINDOW_BYTES", 100)
+    monkeypatch.setattr(matrices, "_WINDOW_BYTES", 100)
     random = np.random.default_rng(0)
     matrix = random.normal(size=(50, 3)).astype(np.float32)
     (tmp_path / "table").write_bytes(b"x" + matrix.tobytes())
     with (tmp_path / "table").open("rb") as file:
-        table = tables.MappedTable(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ), 1, matrix.shape)
+        table = matrices.MappedMatrix(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ), 1, matrix.shape)
     bags = [random.integers(50, size=random.integers(5)) for _ in range(words)]
     ids, offsets = np.concatenate(bags), np.cumsum([0, *map(len, bags)])
     np.testing.assert_array_equal(table[ids], matrix[ids])
-    expected = [matrix[bag].sum(axis=0) / max(1, len(bag)) for bag in bags]
-    np.testing.assert_allclose(composing.mean_rows(table, (ids, offsets)), expected, atol=1e-6)
+    sums = np.zeros((words, 3), np.float32)
+    composing.add_rows(sums, table, (ids, offsets))
+    np.testing.assert_allclose(sums, [matrix[bag].sum(axis=0) for bag in bags], atol=1e-6)

@@ -20,9 +20,7 @@ class LoadFlags:
     format: Annotated[
         str | None, _option("The format, when the content should not decide.", metavar="FORMAT")
     ] = None
-    vocab: Annotated[Path | None, _option("The word list of a matrix that has no words.", metavar="FILE")] = (
-        None
-    )
+    vocab: Annotated[Path | None, _option("The word list of a matrix without words.", metavar="FILE")] = None
     member: Annotated[
         str | None, _option("The file to read in an archive or hub repository.", metavar="NAME")
     ] = None

@@ -2,12 +2,15 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from wvbench.core.errors import WvbenchError
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 Matrix = NDArray[np.float32]
 
@@ -33,12 +36,20 @@ class TokenComposer(Composer):
 
 
 class Vectors:
-    """A table of word vectors. Of repeated words, the first is kept. The matrix is never changed."""
+    """A table of word vectors.
+
+    Args:
+        words: The word of each row. Of repeated words, the first is kept.
+        matrix: A row for each word, as a NumPy array, a torch tensor or nested lists. It is never changed.
+        composer: Builds the vectors of words that are not in the table.
+        name: What results call these vectors.
+        training: The settings that the vectors were trained with, where known.
+    """
 
     def __init__(
         self,
         words: Iterable[str],
-        matrix: Any,
+        matrix: "ArrayLike | Tensor",
         *,
         composer: Composer | None = None,
         name: str = "vectors",
@@ -49,7 +60,6 @@ class Vectors:
         self.composer = composer
         self.name = name
         self.training = dict(training) if training else None
-        """The settings that the vectors were trained with, where known."""
 
         count = len(self.words)
         if count != len(self.matrix):
@@ -62,7 +72,7 @@ class Vectors:
             self._keep_rows(sorted(self.index.values()))
 
     def _refuse_non_finite(self) -> None:
-        with np.errstate(all="ignore"):  # one product finds the suspects; a finite row may overflow it
+        with np.errstate(all="ignore"):  # a row's sum is quick to check, though a finite row's can overflow
             suspects = np.flatnonzero(~np.isfinite(self.matrix @ np.ones(self.dim, np.float32)))
         for row in suspects:
             if not np.isfinite(self.matrix[row]).all():

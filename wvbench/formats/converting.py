@@ -6,21 +6,18 @@ import numpy as np
 
 from wvbench.core.errors import WvbenchError, warn
 from wvbench.core.vectors import TokenComposer, Vectors, unit_rows
-from wvbench.formats import finding, saving, word_lists
+from wvbench.formats import registry
+from wvbench.formats.loading import source_files
 from wvbench.formats.readers import projector
+from wvbench.formats.writing import unwritable_rows
 from wvbench.io.files import StrPath
-from wvbench.io.source import DiskSource
-
-_WITH_WORD_LIST = ("npy", "projector", "glove-binary", "torch", "safetensors")
 
 
 def protect_inputs(source: str, vocab: StrPath | None, target: Path, format: str) -> None:
     """Refuse to write over the source or its word list, as a conversion can lose words and n-grams."""
-    inputs = [Path(source), *([Path(vocab)] if vocab else [])]
-    if inputs[0].is_file() and finding.classify(file := DiskSource(inputs[0])) in _WITH_WORD_LIST:
-        inputs += [each.path for each in word_lists.beside(file) if each.path]
+    inputs = source_files(source, vocab=vocab) if Path(source).exists() else []
     for output in [target, *([projector.labels_path(target)] if format == "projector" else [])]:
-        if output.exists() and any(path.exists() and output.samefile(path) for path in inputs):
+        if output.exists() and any(output.samefile(path) for path in inputs):
             raise WvbenchError(f"{output}: it is one of the files being converted; choose another name")
 
 
@@ -37,12 +34,10 @@ def prepare(
             warn(f"only the {len(whole):,} tokens that are whole words are written, decoded")
     if vectors.composer and words and format != "fasttext":
         warn(f"the {format} format has no subwords, so unseen words will not be composed from the new file")
-    if skip_unwritable and (skipped := saving.unwritable(list(words.values()), format)):
-        rows = list(words)
-        examples = [words.pop(rows[at]) for at in skipped]
-        warn(
-            f"left out {len(skipped):,} of the words, such as {examples[0][:80]!r}: {format} cannot hold them"
-        )
+    if skip_unwritable:
+        rows, pattern = list(words), registry.built_in(format).UNWRITABLE
+        if skipped := [words.pop(rows[place]) for place in unwritable_rows(list(words.values()), pattern)]:
+            warn(f"left out {len(skipped):,} words that {format} cannot hold, such as {skipped[0][:80]!r}")
     rows = list(words)[:limit]
     if not rows:
         raise WvbenchError(f"{vectors.name}: there are no words to write")

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from wvbench.core.errors import WvbenchError
-from wvbench.core.subwords.tables import MappedTable, copy_floats, stored_type
+from wvbench.core.subwords.matrices import MappedMatrix, copy_floats, stored_type
 from wvbench.core.vectors import Matrix
 from wvbench.io.limits import check_shape, truncated
 from wvbench.io.source import Source
@@ -40,16 +40,14 @@ class Cursor:
 
     def array(self, dtype: str, shape: tuple[int, ...], what: str) -> np.ndarray:
         """A view of the file, which is read as it is used."""
-        return np.ndarray(
-            shape, dtype, self.file, self.skip(math.prod(shape) * np.dtype(dtype).itemsize, what)
-        )
+        start = self.skip(math.prod(shape) * np.dtype(dtype).itemsize, what)
+        return np.ndarray(shape, dtype, self.file, start)
 
     def floats(self, count: int, dtype: str) -> Matrix:
         start = self.skip(count * stored_type(dtype).itemsize, f"an array of {count:,} values")
         return copy_floats(self.file, start, dtype, count)
 
-    def table(self, rows: int, dim: int, dtype: str = "<f4") -> MappedTable:
+    def matrix(self, rows: int, dim: int, dtype: str = "<f4") -> MappedMatrix:
         check_shape(rows, dim)
-        table = MappedTable(self.file, self.position, (rows, dim), dtype)
-        self.skip(table.nbytes, f"the matrix of {rows:,} x {dim:,}")
-        return table
+        start = self.skip(rows * dim * np.dtype(dtype).itemsize, f"the matrix of {rows:,} x {dim:,}")
+        return MappedMatrix(self.file, start, (rows, dim), dtype)

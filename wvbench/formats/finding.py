@@ -1,40 +1,31 @@
 """From a file, folder or archive to the one model in it."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 
 from wvbench.core.errors import WvbenchError, unknown
 from wvbench.core.vectors import Vectors
 from wvbench.formats import names, registry
-from wvbench.formats.lines import trailing_numbers
+from wvbench.formats.faults import naming, not_vectors
+from wvbench.formats.options import Options
 from wvbench.formats.tensors import listing
 from wvbench.formats.writing import row_blocks
 from wvbench.io import archives
 from wvbench.io.compression import unwrap
 from wvbench.io.limits import MAX_MEMBERS, MAX_NESTING
-from wvbench.io.source import HEAD_BYTES, Options, Source
-
-_IMPOSTORS = {
-    (b"version https://git-lfs",): "it is a Git LFS pointer, not the vectors; fetch them with git lfs pull",
-    (b"<!doctype", b"<html", b"<head"): "it is an HTML page, not vectors; the download probably failed",
-    (b"<?xml",): "it is an XML page, not vectors; the download probably failed",
-    (b"\xff\xfe", b"\xfe\xff"): "it is UTF-16 text; save it as UTF-8",
-}
+from wvbench.io.source import Source
 
 
-@contextmanager
-def blaming(name: object) -> Iterator[None]:
-    """Start the message of every fault in the block with the file's name."""
-    try:
-        yield
-    except WvbenchError as error:
-        raise WvbenchError(f"{name}: {error}") from error
-    except OSError as error:
-        raise WvbenchError(f"{name}: {error.strerror or error}") from error
+class Model(NamedTuple):
+    """A model that was found in a folder or archive."""
+
+    path: str
+    source: Source
+    format: str
 
 
 def read(source: Source, options: Options, depth: int = 0) -> Vectors:
@@ -49,7 +40,7 @@ def read(source: Source, options: Options, depth: int = 0) -> Vectors:
         return _read_inside(archives.contents(source), options, depth)
     format = options.format or format
     if format is None or not (source.is_folder or source.head):
-        raise WvbenchError(what_instead(source))
+        raise not_vectors(source)
     reader = registry.named(format)
     try:
         vectors = reader.read(source, options)
@@ -86,19 +77,17 @@ def candidates(folder: Source) -> list[Source]:
     ]
 
 
-def models_in(folder: Source, depth: int = 0) -> Iterator[tuple[str, Source, str]]:
-    """The path, source and format of each model at any depth."""
+def models_in(folder: Source, prefix: str = "") -> Iterator[Model]:
     for entry in candidates(folder):
         if format := classify(entry):
-            yield entry.name, entry, format
-        elif entry.is_folder and depth < MAX_NESTING:
-            for path, source, format in models_in(entry, depth + 1):
-                yield f"{entry.name}/{path}", source, format
+            yield Model(prefix + entry.name, entry, format)
+        elif entry.is_folder and prefix.count("/") < MAX_NESTING:
+            yield from models_in(entry, f"{prefix}{entry.name}/")
 
 
 def _read_inside(folder: Source, options: Options, depth: int) -> Vectors:
     def read_member(path: str, member: Source, inner: str | None = None) -> Vectors:
-        with blaming(path):
+        with naming(path):
             return read(member, replace(options, member=inner), depth + 1)
 
     if options.member:
@@ -108,21 +97,21 @@ def _read_inside(folder: Source, options: Options, depth: int) -> Vectors:
     models = list(islice(models_in(folder), MAX_MEMBERS))
     if not models:  # let a file that was meant as vectors say what is wrong with it
         files = [(path, file) for path, file in folder.walk() if not names.is_paper(file.name)]
-        meant = [each for each in files if names.suggests_vectors(each[1].name)] or files
+        meant = [(path, file) for path, file in files if names.suggests_vectors(file.name)] or files
         if len(meant) != 1:
             raise WvbenchError("it holds no word vectors in a known format")
         return read_member(*meant[0])
-    models = [model for model in models if model[2] == options.format] or models
-    paths = [path for path, _, _ in models]
-    choice = WvbenchError(f"it holds several tables ({listing(paths)}): choose one with --member")
-    # One model may come in several encodings. Two files in the same encoding are taken for two models.
-    if len({format for _, _, format in models}) < len(models):
-        raise choice
-    order = [*registry.BUILT_IN, *(format for _, _, format in models)]
-    best, *others = sorted(models, key=lambda model: order.index(model[2]))
-    vectors = read_member(*best[:2])
-    if not all(_same_table(vectors, read_member(*other[:2])) for other in others):
-        raise choice
+    models = [model for model in models if model.format == options.format] or models
+    paths = listing([model.path for model in models])
+    ambiguous = WvbenchError(f"it holds several tables ({paths}): choose one with --member")
+    # One model may come in several formats. Two files in the same format are taken for two models.
+    formats = [model.format for model in models]
+    if len(set(formats)) < len(models):
+        raise ambiguous
+    best, *others = sorted(models, key=lambda model: [*registry.BUILT_IN, *formats].index(model.format))
+    vectors = read_member(best.path, best.source)
+    if not all(_same_table(vectors, read_member(other.path, other.source)) for other in others):
+        raise ambiguous
     vectors.name = names.stem(folder.name)
     return vectors
 
@@ -149,24 +138,5 @@ def _same_table(first: Vectors, second: Vectors) -> bool:
     extra = first.words[count:] + second.words[count:]  # GloVe adds <unk> to its text, and not to its binary
     if first.words[:count] != second.words[:count] or extra not in ([], ["<unk>"]) or first.dim != second.dim:
         return False
-    blocks = row_blocks(first.matrix[:count])
-    return all(np.allclose(first.matrix[:count][at], second.matrix[:count][at], 1e-3, 1e-4) for at in blocks)
-
-
-def what_instead(source: Source) -> str:
-    start = source.head.removeprefix(b"\xef\xbb\xbf").lstrip()
-    if not start:
-        return "the file is empty"
-    for signs, message in _IMPOSTORS.items():
-        if start[:30].lower().startswith(signs):
-            return message
-    if b"\0" in start:
-        return "it is not word vectors in any known format; see docs/formats.md"
-    if len(source.head) == HEAD_BYTES and b"\n" not in start:
-        return (
-            f"it is not word vectors: line 1 is too long, with no numbers in its first {HEAD_BYTES >> 10} KiB"
-        )
-    lines = source.head.decode("utf-8-sig", errors="replace").split("\n")
-    odd = (pair for pair in enumerate(lines, 1) if pair[1].strip() and trailing_numbers(pair[1].encode()) < 2)
-    number, line = next(odd, (1, lines[0]))
-    return f"it is not word vectors: line {number} is {line.strip()[:60]!r}, not a word and its values"
+    ours, theirs = first.matrix[:count], second.matrix[:count]
+    return all(np.allclose(ours[rows], theirs[rows], rtol=1e-3, atol=1e-4) for rows in row_blocks(ours))

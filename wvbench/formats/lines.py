@@ -16,7 +16,7 @@ from wvbench.core.errors import WvbenchError
 from wvbench.core.progress import progress
 from wvbench.core.threads import map_ahead
 from wvbench.core.vectors import Matrix
-from wvbench.formats.rows import Rows
+from wvbench.formats.rows import GrowingMatrix
 from wvbench.io.limits import MAX_LINE_BYTES, check_shape
 from wvbench.io.source import Source
 
@@ -36,7 +36,7 @@ class BadLine(WvbenchError):
 
 
 @dataclass
-class Table:
+class ParsedLines:
     words: list[str]
     matrix: Matrix
     lines: int
@@ -52,21 +52,23 @@ def sample(head: bytes, count: int = 50) -> list[bytes]:
 
 def trailing_numbers(line: bytes) -> int:
     fields = line.split()[::-1]
-    return next((at for at, field in enumerate(fields) if not NUMBER.fullmatch(field)), len(fields))
+    return next((count for count, field in enumerate(fields) if not NUMBER.fullmatch(field)), len(fields))
 
 
-def read_table(source: Source, start: int = 0, dim: int | None = None, *, labelled: bool = True) -> Table:
+def read_lines(
+    source: Source, start: int = 0, dim: int | None = None, *, labelled: bool = True
+) -> ParsedLines:
     """Parse from byte `start` on. Without `dim`, it is the first lines' commonest count of values."""
     width = dim or _infer_dim(first_block(source), labelled)
     return gather(source, start, width, blocks(source, start), lambda block: parse(block, width, labelled))
 
 
 def gather(
-    source: Source, start: int, dim: int, parts: Iterable[bytes], parse_part: Callable[[bytes], Table]
-) -> Table:
+    source: Source, start: int, dim: int, parts: Iterable[bytes], parse_part: Callable[[bytes], ParsedLines]
+) -> ParsedLines:
     """Join the tables of the parts, which follow one another in the file from byte `start`."""
     lines, words = source.head.count(_line_end(source.head), 0, start), []
-    rows, is_closed = Rows(dim), True
+    rows, is_closed = GrowingMatrix(dim), True
     try:
         with progress(f"Reading {source.name}", source.size) as advance:
             for table in map_ahead(parse_part, parts):
@@ -78,7 +80,7 @@ def gather(
     except BadLine as error:
         error.line += lines + 1
         raise
-    return Table(words, rows.matrix, lines, is_closed)
+    return ParsedLines(words, rows.matrix, lines, is_closed)
 
 
 def first_block(source: Source) -> bytes:
@@ -122,7 +124,7 @@ def refuse_endless(block: bytes, line: int = 0) -> None:
         raise BadLine(line, f"is longer than the limit of {MAX_LINE_BYTES >> 20} MiB")
 
 
-def parse(block: bytes, dim: int, labelled: bool) -> Table:
+def parse(block: bytes, dim: int, labelled: bool) -> ParsedLines:
     if block.endswith(b"\n"):
         return _parse_lines(block, dim, labelled)
     refuse_endless(block)
@@ -133,30 +135,31 @@ def parse(block: bytes, dim: int, labelled: bool) -> Table:
         raise
 
 
-def _parse_lines(block: bytes, dim: int, labelled: bool) -> Table:
+def _parse_lines(block: bytes, dim: int, labelled: bool) -> ParsedLines:
     data = np.frombuffer(block, np.uint8)
-    filled = np.zeros(len(data) + 1, bool)
+    filled = np.zeros(len(data) + 1, bool)  # whether each byte is part of a field
     np.greater(data, ord(" "), out=filled[1:])
     edges = np.flatnonzero(filled[1:] != filled[:-1]).astype(np.int32)  # each field's start, then its end
     line_ends = np.flatnonzero(data == ord("\n")).astype(np.int32)
     line_starts = np.concatenate([[0], line_ends[:-1] + 1])
     stops = np.searchsorted(edges, line_ends, side="right")
     counts = np.diff(stops, prepend=0) // 2
-    used = np.flatnonzero(counts)
+    used = np.flatnonzero(counts)  # the lines that are not blank
 
     def fault(row: int, message: str = "") -> BadLine:
         line = block[line_starts[used[row]] : line_ends[used[row]]]
         return BadLine(int(used[row]), message or _describe(line, dim, labelled))
 
     if not len(used):
-        return Table([], np.empty((0, dim), np.float32), len(line_ends))
+        return ParsedLines([], np.empty((0, dim), np.float32), len(line_ends))
     wrong = counts[used] < dim if labelled else counts[used] != dim
     if wrong.any():
         raise fault(int(wrong.argmax()))
-    firsts = stops[used] - 2 * dim
+    firsts = stops[used] - 2 * dim  # for each line, the edge at which its values start
     words = []
     if labelled:
-        labels = [block[a:b] for a, b in zip(line_starts[used].tolist(), edges[firsts].tolist(), strict=True)]
+        spans = zip(line_starts[used].tolist(), edges[firsts].tolist(), strict=True)
+        labels = [block[start:end] for start, end in spans]
         bare = [label.rstrip(b" ").rstrip(b"\t") for label in labels]
         for row in np.flatnonzero(counts[used] != dim + 1).tolist():
             values = block[edges[firsts[row]] : line_ends[used[row]]][:200].rstrip()
@@ -169,12 +172,12 @@ def _parse_lines(block: bytes, dim: int, labelled: bool) -> Table:
     try:
         matrix = _numbers(block, edges, firsts, dim)
     except ValueError:
-        spans = zip(line_starts[used], line_ends[used], strict=True)
-        raise fault(int(np.argmin([trailing_numbers(block[a:b]) >= dim for a, b in spans]))) from None
+        lines = block.split(b"\n")
+        raise fault(int(np.argmin([trailing_numbers(lines[line]) >= dim for line in used]))) from None
     if not np.isfinite(matrix).all():
         row = int(np.isfinite(matrix).all(axis=1).argmin())
         raise fault(row, non_finite(words[row] if labelled else None))
-    return Table(words, matrix, len(line_ends))
+    return ParsedLines(words, matrix, len(line_ends))
 
 
 def _numbers(block: bytes, edges: np.ndarray, firsts: np.ndarray, dim: int) -> Matrix:
@@ -183,7 +186,7 @@ def _numbers(block: bytes, edges: np.ndarray, firsts: np.ndarray, dim: int) -> M
 
     is_value = np.zeros(len(edges), bool)
     _every_other(is_value, dim, writeable=True)[firsts] = True
-    buffers = [pa.py_buffer(each) for each in (np.packbits(is_value, bitorder="little"), edges, block)]
+    buffers = [pa.py_buffer(part) for part in (np.packbits(is_value, bitorder="little"), edges, block)]
     numbers = pa.Array.from_buffers(pa.string(), len(edges) - 1, buffers).cast(pa.float32())
     matrix: Matrix = _every_other(np.frombuffer(numbers.buffers()[1], np.float32), dim)[firsts]
     return matrix
@@ -198,8 +201,12 @@ def _holds_a_value(label: bytes, values: bytes) -> bool:
     numbers = [field for field in label.split()[1:] if NUMBER.fullmatch(field) and not field.isalpha()]
     if not numbers or (label.count(b"\t") == 1 and label.rstrip(b" ").endswith(b"\t")):
         return False
-    usual = min(3, median_low(len(value.partition(b".")[2]) for value in values.split()))
-    return any(each.startswith((b"-", b"0.")) or len(each.partition(b".")[2]) >= usual for each in numbers)
+    usual = min(3, median_low(map(_decimals, values.split())))
+    return any(number.startswith((b"-", b"0.")) or _decimals(number) >= usual for number in numbers)
+
+
+def _decimals(number: bytes) -> int:
+    return len(number.partition(b".")[2])
 
 
 def _describe(line: bytes, dim: int, labelled: bool) -> str:

@@ -1,6 +1,5 @@
 """What a user can name as vectors: a path, "hf:org/name" or "baseline:NAME"."""
 
-import json
 import os
 import shutil
 import tempfile
@@ -10,13 +9,16 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from wvbench.core.baselines import random_like
 from wvbench.core.errors import WvbenchError, unknown
 from wvbench.core.vectors import Vectors
 from wvbench.formats import finding, names, registry
+from wvbench.formats.faults import naming
+from wvbench.formats.options import Options
 from wvbench.formats.tokenizer_model import TOKENIZER_FILES
 from wvbench.io import files, hub
 from wvbench.io.files import StrPath
-from wvbench.io.source import DiskSource, Options, Source
+from wvbench.io.source import DiskSource, Source
 
 _BASELINES = ("random", "skipgram", "cbow")
 _SELF_CONTAINED = (
@@ -41,16 +43,21 @@ def load(
 ) -> Vectors:
     """Read a file, folder or archive, a hub model ("hf:org/name") or a bundled "baseline:NAME".
 
-    The content decides the format, unless `format` names it. `vocab` is the word list of a matrix that has
-    no words, `member` is the file to take from an archive, and `tensor` is the matrix to take from a file
-    with several. Each is needed only where the choice is not plain, and an error then says so.
+    Each option is needed only where the choice is not plain, and an error then asks for it.
+
+    Args:
+        source: The path or address.
+        format: The format's name, when the content should not decide.
+        vocab: The word list of a matrix that has no words.
+        member: The file to take from an archive, folder or hub repository.
+        tensor: The matrix to take from a file that has several.
     """
     address = os.fspath(source)
     if address.startswith("baseline:"):
         return _load_baseline(address)
     if format is not None:
         registry.named(format)
-    with finding.blaming(address), _opened(address) as opened:
+    with naming(address), _opened(address) as opened:
         vectors = finding.read(opened, Options(format, vocab, member, tensor))
     if address.startswith("hf:") and not member:
         vectors.name = model_name(address)
@@ -74,7 +81,7 @@ def source_files(source: StrPath, **options: Any) -> list[Path]:
     address, wanted = os.fspath(source), Options(**options)
     if address.startswith("baseline:"):
         return source_files(_baseline_file(address))
-    with finding.blaming(address):
+    with naming(address):
         if address.startswith("hf:"):
             root = hub.repository(address.removeprefix("hf:"))
             finding.read(root, wanted)
@@ -89,7 +96,7 @@ def source_files(source: StrPath, **options: Any) -> list[Path]:
 def find_models(folder: StrPath) -> list[Path]:
     """The folder if it is one model, or else its entries that are models or look meant as such."""
     root = DiskSource(Path(folder))
-    with finding.blaming(folder):
+    with naming(folder):
         if not root.is_folder or registry.recognise(root):
             return [Path(folder)]
         return [Path(folder, entry.name) for entry in finding.candidates(root) if _is_model(entry)]
@@ -161,8 +168,6 @@ def _baseline_file(address: str) -> Path:
 
 
 def _load_baseline(address: str) -> Vectors:
-    from wvbench.core.baselines import random_like
-
     vectors = load(_baseline_file(address))
     if address == "baseline:random":
         vectors = random_like(vectors)
@@ -173,10 +178,7 @@ def _load_baseline(address: str) -> Vectors:
 def _training(record: Path) -> dict[str, Any] | None:
     if not record.is_file():
         return None
-    try:
-        settings = json.loads(files.read_text(record))
-    except ValueError as error:
-        raise WvbenchError(f"{record}: it is not valid JSON: {error}") from error
+    settings = DiskSource(record).json()
     if not isinstance(settings, dict):
         raise WvbenchError(f"{record}: it must hold a JSON object")
     return settings

@@ -3,13 +3,14 @@
 import io
 import math
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 
 from wvbench.core.errors import WvbenchError
-from wvbench.core.subwords.tables import Table
+from wvbench.core.subwords.matrices import LazyMatrix
 from wvbench.core.vectors import Matrix
 from wvbench.formats import unpickling
 from wvbench.formats.cursor import Cursor
@@ -25,6 +26,10 @@ class Header:
     is_fortran: bool
     dtype: np.dtype
     start: int
+
+    @property
+    def holds_matrix(self) -> bool:
+        return self.dtype.kind in "fiub" and len(self.shape) == 2
 
     @property
     def holds_words(self) -> bool:
@@ -49,26 +54,25 @@ def header(source: Source) -> Header:
 
 def read_matrix(source: Source) -> Matrix:
     layout = header(source)
-    if len(layout.shape) != 2 or layout.dtype.kind not in "fiub":
-        raise WvbenchError(
-            f"{source.name} is not a matrix of real numbers, but {layout.dtype} {layout.shape}"
-        )
+    if not layout.holds_matrix:
+        raise WvbenchError(f"{source.name} is not a matrix of real numbers: {layout.dtype} {layout.shape}")
     check_shape(*layout.shape)
-    count, dtype = math.prod(layout.shape), layout.dtype.str
     if source.path:
-        values = Cursor(source, layout.start).floats(count, dtype)
+        values = Cursor(source, layout.start).floats(math.prod(layout.shape), layout.dtype.str)
     else:
-        with source.open() as stream:
-            stream.read(layout.start)
-            values = _stream_floats(stream, dtype, count)
+        values, filled = np.empty(math.prod(layout.shape), np.float32), 0
+        for block in _stream_values(source, layout):
+            with np.errstate(all="ignore"):
+                values[filled : filled + len(block)] = block
+            filled += len(block)
     return values.reshape(layout.shape, order="F" if layout.is_fortran else "C")
 
 
-def map_matrix(source: Source) -> Table:
+def map_matrix(source: Source) -> LazyMatrix:
     layout = header(source)
-    if layout.is_fortran or len(layout.shape) != 2 or layout.dtype.kind not in "fiub":
+    if layout.is_fortran or not layout.holds_matrix:
         return read_matrix(source)
-    return Cursor(source, layout.start).table(*layout.shape, dtype=layout.dtype.str)
+    return Cursor(source, layout.start).matrix(layout.shape[0], layout.shape[1], layout.dtype.str)
 
 
 def read_words(source: Source) -> list[str]:
@@ -77,13 +81,7 @@ def read_words(source: Source) -> list[str]:
         raise WvbenchError(f"{source.name} is not an array of words")
     if layout.dtype.kind == "O":
         return unpickling.words(read_object(source)) or []
-    items = []
-    with source.open() as stream:
-        stream.read(layout.start)
-        # One long word makes every row as wide, so the array can be far larger than its words.
-        count, step = layout.shape[0], 4 * MAX_WORD_BYTES // max(1, layout.dtype.itemsize)
-        for start in range(0, count, step):
-            items += _read_values(stream, layout.dtype, min(step, count - start)).tolist()
+    items = [item for block in _stream_values(source, layout) for item in block.tolist()]
     return items if layout.dtype.kind == "U" else [item.decode(errors="replace") for item in items]
 
 
@@ -94,18 +92,15 @@ def read_object(source: Source) -> Any:
         return unpickling.load(stream)
 
 
-def _stream_floats(stream: IO[bytes], dtype: str, count: int) -> Matrix:
-    floats, step = np.empty(count, np.float32), 1 << 17
-    for start in range(0, count, step):
-        block = floats[start : start + step]
-        with np.errstate(all="ignore"):
-            block[:] = _read_values(stream, np.dtype(dtype), len(block))
-    stream.read(1)  # at its end, a compressed stream verifies its checksum
-    return floats
-
-
-def _read_values(stream: IO[bytes], dtype: np.dtype, count: int) -> np.ndarray:
-    data = stream.read(count * dtype.itemsize)
-    if len(data) < count * dtype.itemsize:
-        raise truncated("it ends inside an array")
-    return np.frombuffer(data, dtype)
+def _stream_values(source: Source, layout: Header) -> Iterator[np.ndarray]:
+    """A block at a time, since an array of words pads each to the longest and so can be huge."""
+    width = max(1, layout.dtype.itemsize)
+    count, step = math.prod(layout.shape), (1 << 19) // width
+    with source.open() as stream:
+        stream.read(layout.start)
+        for start in range(0, count, step):
+            size = min(step, count - start) * width
+            if len(data := stream.read(size)) < size:
+                raise truncated("it ends inside an array")
+            yield np.frombuffer(data, layout.dtype)
+        stream.read(1)  # at its end, a compressed stream verifies its checksum

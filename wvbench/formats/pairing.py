@@ -5,9 +5,10 @@ from collections.abc import Mapping, Sequence
 from wvbench.core.errors import WvbenchError
 from wvbench.core.vectors import Vectors
 from wvbench.formats import tokenizer_model, word_lists
+from wvbench.formats.options import Options
 from wvbench.formats.tensors import Tensor, choose, choose_words
 from wvbench.io.limits import check_shape
-from wvbench.io.source import Options, Source
+from wvbench.io.source import Source
 
 
 def pair_up(

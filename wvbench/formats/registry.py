@@ -2,12 +2,15 @@
 
 from functools import cache
 from importlib import import_module
-from typing import Any, Protocol
+from types import ModuleType
+from typing import Protocol
 
 from wvbench.core.errors import unknown, warn
+from wvbench.core.plugins import load_plugins
 from wvbench.core.vectors import Vectors
+from wvbench.formats.options import Options
 from wvbench.io.archives import is_archive
-from wvbench.io.source import Options, Source
+from wvbench.io.source import Source
 
 # Asked in this order: folders, then files with a signature, then those known only by their look.
 # Each is a module of that name, imported when its turn comes.
@@ -52,21 +55,13 @@ class Format(Protocol):
         """The vectors. An error needs no file name, as `load` adds it."""
 
 
-def built_in(name: str) -> Any:
+def built_in(name: str) -> ModuleType:
     return import_module(f"wvbench.formats.readers.{name.replace('-', '_')}")
 
 
 @cache
 def plugins() -> dict[str, Format]:
-    from importlib.metadata import entry_points
-
-    found = {}
-    for entry in entry_points(group="wvbench.formats"):
-        try:
-            found[entry.name] = entry.load()
-        except (Exception, SystemExit) as error:
-            warn(f"the format plugin {entry.name!r} is left out, as it failed to import: {error!r}")
-    return found
+    return load_plugins("wvbench.formats")
 
 
 def named(name: str) -> Format:

@@ -10,9 +10,10 @@ from pathlib import Path
 from wvbench.core.errors import WvbenchError, unknown
 from wvbench.core.vectors import Vectors
 from wvbench.formats import registry
+from wvbench.formats.faults import naming
 from wvbench.formats.names import training_record
 from wvbench.formats.readers import fasttext
-from wvbench.formats.writing import refuse_words, unwritable_rows
+from wvbench.formats.writing import refuse_words
 from wvbench.io import files
 from wvbench.io.compression import ENCODERS
 from wvbench.io.files import StrPath
@@ -50,25 +51,21 @@ def output_format(vectors: Vectors, path: StrPath, format: str | None = None) ->
     return "fasttext" if not format and chosen == "word2vec-binary" and fasttext.holds(vectors) else chosen
 
 
-def unwritable(words: list[str], format: str) -> list[int]:
-    """The rows whose words the format cannot hold."""
-    return unwritable_rows(words, registry.built_in(format).UNWRITABLE)
-
-
 def save(vectors: Vectors, path: StrPath, *, format: str | None = None) -> None:
     """Write the vectors atomically, with `vectors.training` beside them as `<path>.training.json`.
 
-    The extension picks the format: .txt or .vec, .bin, .npz, .parquet, or .tsv for a projector pair.
-    A further .gz, .bz2, .xz or .zst compresses the file. A word that the format cannot hold is refused.
+    Args:
+        vectors: What to write. A word that the format cannot hold is refused.
+        path: Its extension picks the format: .txt or .vec, .bin, .npz, .parquet, or .tsv for a projector
+            pair. A further .gz, .bz2, .xz or .zst compresses the file.
+        format: The format's name, when the extension should not decide.
     """
     target, format = Path(path), output_format(vectors, path, format)
     writer = registry.built_in(format)
-    try:
+    with naming(path):
         if not vectors.words:
             raise WvbenchError("there are no words to write")
         refuse_words(vectors.words, writer.UNWRITABLE, format)
-    except WvbenchError as error:
-        raise WvbenchError(f"{path}: {error}") from None
     with files.atomic(target) as draft, _compressing(draft, target.suffix.lower()) as plain:
         writer.write(vectors, plain)
         if format == "projector":

@@ -12,11 +12,12 @@ import numpy as np
 from wvbench.core.errors import WvbenchError, needs_extra
 from wvbench.core.subwords.tokens import token_vectors
 from wvbench.core.vectors import Matrix, Vectors
+from wvbench.formats.options import Options
 from wvbench.formats.tensors import Tensor, choose
 from wvbench.formats.word_lists import split_lines
 from wvbench.io import files
 from wvbench.io.files import StrPath
-from wvbench.io.source import Options, Source
+from wvbench.io.source import Source
 
 TOKENIZER_FILES = ("tokenizer.json", "tokenizer_config.json", "config.json", "merges.txt")
 
@@ -30,9 +31,8 @@ _TABLE_NAMES = (
 
 
 def has_tokenizer(folder: Source) -> bool:
-    return bool(
-        folder.find("tokenizer.json") or (folder.find("tokenizer_config.json") and _word_pieces(folder))
-    )
+    has_older_files = folder.find("tokenizer_config.json") and _word_pieces(folder)
+    return bool(folder.find("tokenizer.json") or has_older_files)
 
 
 def table_names(names: Mapping[str, Any]) -> list[str]:
@@ -44,7 +44,7 @@ def table_names(names: Mapping[str, Any]) -> list[str]:
 def read_tokenizer_model(folder: Source, tensors: Mapping[str, Tensor], options: Options) -> Vectors:
     if "embeddings.indices" in tensors:
         raise WvbenchError("its table is sparse, which is not supported; save the model with a dense table")
-    likely = table_names(tensors) or [name for name, each in tensors.items() if len(each.shape) == 2]
+    likely = table_names(tensors) or [name for name, tensor in tensors.items() if len(tensor.shape) == 2]
     name = choose(tensors, likely, options.tensor)
     table = tensors[name].load()
     if name == "embeddings":  # model2vec lets tokens share rows, and weights each token
@@ -66,34 +66,22 @@ def _description(folder: Source) -> Any:
     vocabulary = _word_pieces(folder)
     if folder.find("tokenizer.json") or vocabulary is None:
         return folder.need("tokenizer.json").json()
-    config = folder.need("tokenizer_config.json").json()
+    with needs_extra("hub", "a model with a tokenizer"):
+        from tokenizers import BertWordPieceTokenizer, ByteLevelBPETokenizer
+
     if vocabulary.name == "vocab.json":
-        merges = [line for line in split_lines(folder.need("merges.txt").read()) if not line.startswith("#v")]
-        level = {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": True, "use_regex": True}
-        model = {"type": "BPE", "vocab": vocabulary.json(), "merges": merges}
-        return {"version": "1.0", "pre_tokenizer": level, "decoder": level, "model": model}
-    ids = {token: row for row, token in enumerate(split_lines(vocabulary.read()))}
-    added = {"single_word": False, "lstrip": False, "rstrip": False, "normalized": False, "special": True}
-    specials = [token for token in ("[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]") if token in ids]
-    return {
-        "version": "1.0",
-        "added_tokens": [added | {"id": ids[token], "content": token} for token in specials],
-        "normalizer": {
-            "type": "BertNormalizer",
-            "clean_text": True,
-            "handle_chinese_chars": config.get("tokenize_chinese_chars", True),
-            "strip_accents": config.get("strip_accents"),
-            "lowercase": config.get("do_lower_case", True),
-        },
-        "pre_tokenizer": {"type": "BertPreTokenizer"},
-        "model": {
-            "type": "WordPiece",
-            "unk_token": "[UNK]",
-            "continuing_subword_prefix": "##",
-            "max_input_chars_per_word": 100,
-            "vocab": ids,
-        },
-    }
+        lines = split_lines(folder.need("merges.txt").read())
+        merges = [tuple(line.split(" ")) for line in lines if not line.startswith("#version")]
+        return json.loads(ByteLevelBPETokenizer(vocabulary.json(), merges).to_str())
+    config = folder.need("tokenizer_config.json").json()
+    bert = BertWordPieceTokenizer(
+        handle_chinese_chars=config.get("tokenize_chinese_chars", True),
+        strip_accents=config.get("strip_accents"),
+        lowercase=config.get("do_lower_case", True),
+    )
+    description = json.loads(bert.to_str())
+    description["model"]["vocab"] = {token: row for row, token in enumerate(split_lines(vocabulary.read()))}
+    return description
 
 
 def write_tokenizer_model(folder: StrPath, tokenizer: Any, matrix: Matrix) -> None:

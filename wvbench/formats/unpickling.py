@@ -10,9 +10,6 @@ import numpy as np
 from wvbench.core.errors import WvbenchError
 from wvbench.formats.tensors import Tensor
 
-# Stand-ins make these harmless too, but a file that names them was not made to hold vectors.
-_HOSTILE_MODULES = ("os", "posix", "nt", "subprocess", "sys", "shutil", "socket", "runpy", "importlib")
-_HOSTILE_BUILTINS = ("eval", "exec", "execfile", "compile", "open", "__import__")
 _MAX_DEPTH = 24
 
 
@@ -24,7 +21,7 @@ class Inert:
     items: dict[Any, Any]
     state: Any = None
 
-    def __new__(cls, *arguments: Any, **keywords: Any) -> Self:
+    def __new__(cls, *arguments: Any, **_keywords: Any) -> Self:
         self = super().__new__(cls)
         self.arguments, self.items = arguments, {}
         return self
@@ -46,10 +43,6 @@ class _Unpickler(pickle.Unpickler):
     references: list[Any]
 
     def find_class(self, module: str, name: str) -> type[Inert]:
-        if module.partition(".")[0] in _HOSTILE_MODULES or (
-            "builtin" in module and name in _HOSTILE_BUILTINS
-        ):
-            raise WvbenchError(f"its pickle would run code ({module}.{name}), so it is refused")
         return type("StandIn", (Inert,), {"name": name})
 
     def persistent_load(self, reference: Any) -> Any:
@@ -158,7 +151,7 @@ def arrays_in(
 
     visit(root, ())
     rows = list(tensors.values())
-    if rows and len(rows) == len(attributes(root)) and all(each.shape == rows[0].shape[:1] for each in rows):
+    if rows and len(rows) == len(attributes(root)) and all(row.shape == rows[0].shape[:1] for row in rows):
         matrix = Tensor((len(rows), *rows[0].shape), lambda: np.stack([row.load() for row in rows]))
         return {"vectors": matrix}, {"words": list(tensors)}  # a map from each word to its vector
     return tensors, texts

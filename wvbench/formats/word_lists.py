@@ -10,9 +10,10 @@ from typing import Any
 from wvbench.core.errors import WvbenchError
 from wvbench.formats import names, npy_arrays
 from wvbench.formats.lines import sample
+from wvbench.formats.options import Options
 from wvbench.io.compression import unwrap
 from wvbench.io.limits import MAX_WORD_BYTES
-from wvbench.io.source import DiskSource, Options, Source
+from wvbench.io.source import DiskSource, Source
 
 _COUNTED = re.compile(r"(.*) \d+")
 _HEADINGS = ("word", "words", "token", "tokens", "label", "labels", "name", "key", "term", "text", "vocab")

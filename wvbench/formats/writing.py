@@ -13,7 +13,7 @@ from wvbench.core.vectors import Matrix
 
 
 def unwritable_rows(words: Sequence[str], pattern: str) -> list[int]:
-    """The words that match a format's pattern, or that UTF-8 cannot hold."""
+    """The rows whose words match a format's pattern of what it cannot hold, or are not valid Unicode."""
     search = re.compile(f"{pattern}|[\ud800-\udfff]").search
     return [row for row, word in enumerate(words) if search(word)]
 

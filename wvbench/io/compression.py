@@ -45,10 +45,10 @@ ENCODERS: dict[str, Callable[[IO[bytes]], Any]] = {
 def unwrap(source: Source) -> Source:
     """The same file with every layer of compression taken off."""
     for _ in range(MAX_NESTING):
-        decoder = next((each for magic, each in _DECODERS.items() if re.match(magic, source.head)), None)
-        if decoder is None:
+        decoders = [decoder for magic, decoder in _DECODERS.items() if re.match(magic, source.head)]
+        if not decoders:
             return source
-        source = _decoded(source, decoder)
+        source = _decoded(source, decoders[0])
     raise WvbenchError(f"it is compressed {MAX_NESTING} times or more")
 
 

@@ -6,27 +6,15 @@ import shutil
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
 from wvbench.core.errors import WvbenchError
-from wvbench.io.files import StrPath
 from wvbench.io.limits import MAX_NESTING
 
 HEAD_BYTES = 128 << 10
 Opener = Callable[[], AbstractContextManager[IO[bytes]]]
-
-
-@dataclass(frozen=True)
-class Options:
-    """The choices that the user passed to `load`."""
-
-    format: str | None = None
-    vocab: StrPath | None = None
-    member: str | None = None
-    tensor: str | None = None
 
 
 class Source:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from wvbench.core.errors import WvbenchError
+from wvbench.core.subwords.matrices import LazyMatrix
 from wvbench.core.subwords.ngrams import Bags, NgramRule, Words
-from wvbench.core.subwords.tables import Table
 from wvbench.core.threads import map_in_threads
 from wvbench.core.vectors import Composer, Matrix, unit_rows
 
@@ -19,7 +19,7 @@ _WORDS_AT_ONCE = 1024
 class NgramComposer(Composer):
     """A word is the mean of its n-grams' rows, which start at row `first` of the table."""
 
-    table: Table
+    table: LazyMatrix
     rule: NgramRule
     first: int = 0
     unit_length: bool = False
@@ -35,19 +35,15 @@ class NgramComposer(Composer):
         """Each word's mean row. A known word's own row counts as one more, and `own_rows` is overwritten."""
         ids, offsets = self.rule.bags(words)
         ids += self.first
-        return mean_rows(self.table, (ids, offsets), own_rows)
+        counts = np.diff(offsets) + (own_rows is not None)
+        sums = np.zeros((len(counts), self.table.shape[1]), np.float32) if own_rows is None else own_rows
+        add_rows(sums, self.table, (ids, offsets))
+        sums /= counts.clip(1).astype(np.float32)[:, None]
+        return sums
 
 
-def mean_rows(table: Table, bags: Bags, own_rows: Matrix | None = None) -> Matrix:
-    counts = np.diff(bags[1]) + (own_rows is not None)
-    sums = np.zeros((len(counts), table.shape[1]), np.float32) if own_rows is None else own_rows
-    add_rows(sums, table, bags)
-    sums /= counts.clip(1).astype(np.float32)[:, None]
-    return sums
-
-
-def add_rows(sums: Matrix, table: Table, bags: Bags) -> None:
-    """Add each bag's rows to its line of `sums`, holding only a slab of the table at a time."""
+def add_rows(sums: Matrix, table: LazyMatrix, bags: Bags) -> None:
+    """Add the table rows of bag i to `sums[i]`. The table is read in slabs, so it need not fit in memory."""
     from scipy.sparse import csr_array
 
     ids, offsets = bags
@@ -59,7 +55,7 @@ def add_rows(sums: Matrix, table: Table, bags: Bags) -> None:
     # Each slab costs a pass over `sums`, so slabs grow with it.
     slab_rows = min(len(used), max(1, _SLAB_BYTES // (4 * table.shape[1]), len(sums) // 4))
     slabs, columns = np.divmod((np.cumsum(is_used, dtype=np.int32) - 1)[ids], slab_rows)
-    # Sort the ids by slab: run s * len(sums) + w of `columns` is what word w takes from slab s.
+    # Sort the ids by slab and then by word. `starts` says where each pair of a slab and a word begins.
     slab_count = -(-len(used) // slab_rows)
     columns = columns[np.argsort(slabs.astype(np.min_scalar_type(slab_count)), kind="stable")]
     slabs *= len(sums)

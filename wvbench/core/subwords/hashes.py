@@ -27,7 +27,7 @@ class Spans:
 
     def texts(self) -> list[bytes]:
         ends = self.starts + self.lengths
-        return [self.data[a:b] for a, b in zip(self.starts.tolist(), ends.tolist(), strict=True)]
+        return [self.data[start:end] for start, end in zip(self.starts.tolist(), ends.tolist(), strict=True)]
 
     def steps(self, width: int) -> Iterator[tuple[Indices | slice, Indices]]:
         """For each whole run of `width` bytes in turn: which spans have one, and where it starts."""
@@ -49,10 +49,7 @@ class Spans:
 def fasttext_fnv(spans: Spans) -> NDArray[np.uint32]:
     """32-bit FNV-1a, except that each byte is sign-extended, as C++'s `char` makes fastText do."""
     values = np.frombuffer(spans.data, np.int8).astype(np.uint32)
-    hashes = np.full(len(spans.starts), 2166136261, np.uint32)
-    for active, positions in spans.steps(1):
-        hashes[active] = (hashes[active] ^ values[positions]) * np.uint32(16777619)
-    return hashes
+    return _fnv1a(spans, values, basis=np.uint32(2166136261), prime=16777619)
 
 
 def finalfusion_fnv(spans: Spans) -> Hashes:
@@ -60,9 +57,13 @@ def finalfusion_fnv(spans: Spans) -> Hashes:
     wide = [text.decode(errors="replace").encode("utf-32-le") for text in spans.texts()]
     spans = Spans.of([(len(text) // 4).to_bytes(8, "little") + text for text in wide])
     values = np.frombuffer(spans.data, np.uint8)
-    hashes = np.full(len(wide), 0xCBF29CE484222325, np.uint64)
+    return _fnv1a(spans, values, basis=np.uint64(0xCBF29CE484222325), prime=0x100000001B3)
+
+
+def _fnv1a(spans: Spans, values: np.ndarray, basis: np.unsignedinteger, prime: int) -> np.ndarray:
+    hashes = np.full(len(spans.starts), basis)
     for active, positions in spans.steps(1):
-        hashes[active] = (hashes[active] ^ values[positions]) * np.uint64(0x100000001B3)
+        hashes[active] = (hashes[active] ^ values[positions]) * prime
     return hashes
 
 

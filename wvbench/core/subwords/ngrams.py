@@ -37,9 +37,10 @@ class NgramRule(ABC):
 
     @abstractmethod
     def rows(self, ngrams: Spans) -> Indices:
-        """A line of table rows for each n-gram, where -1 stands for none."""
+        """The table rows of each n-gram, with a column for each hash. -1 means that it has no row."""
 
     def bags(self, words: Words) -> Bags:
+        """The rows of each word's n-grams. The word's own row is not among them."""
         if not self.buckets or not len(words):
             return np.zeros(0, np.intp), np.zeros(len(words) + 1, np.intp)
         ids, counts = [], [np.zeros(1, np.intp)]
@@ -61,12 +62,13 @@ class NgramRule(ABC):
         firsts = np.searchsorted(bounds, wrapped.starts)
         lengths = np.diff(firsts, append=len(bounds) - 1)
         owners = np.repeat(np.arange(len(words)), lengths)
-        room = (firsts + lengths)[owners] - np.arange(len(owners))
+        characters_left = (firsts + lengths)[owners] - np.arange(len(owners))
 
+        # For each character, the shortest n-gram that starts there, and how many do.
         shortest = np.full(len(owners), max(self.minn, 1))
         if not self.bare_marks:
             shortest[firsts] = shortest[firsts + lengths - 1] = max(self.minn, 2)
-        counts = (np.minimum(room, self.maxn) - shortest + 1).clip(0)
+        counts = (np.minimum(characters_left, self.maxn) - shortest + 1).clip(0)
         if self.whole_word:
             counts[firsts] += 1
         characters = np.repeat(np.arange(len(owners)), counts)
@@ -119,12 +121,3 @@ class ListedRule(NgramRule):
 
     def rows(self, ngrams: Spans) -> Indices:
         return np.array([self.listed.get(ngram, -1) for ngram in ngrams.texts()], np.intp)[:, None]
-
-
-def ngram_buckets(words: Words, minn: int, maxn: int, buckets: int) -> Bags:
-    """The buckets of each word's n-grams, as fastText hashes and orders them.
-
-    Word i has `ids[offsets[i] : offsets[i + 1]]`, each from 0 to `buckets - 1`. A word's own row is not among
-    them. fastText itself gives its line-end word "</s>" no n-grams; that is left to the caller.
-    """
-    return FastTextRule(minn=minn, maxn=maxn, buckets=buckets).bags(words)

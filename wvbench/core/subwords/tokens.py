@@ -26,7 +26,7 @@ class TokenizerComposer(TokenComposer):
         self._unit_length = unit_length
         model, added = description["model"], description.get("added_tokens") or []
         listed = model["vocab"]
-        ids = listed if isinstance(listed, dict) else {token: at for at, (token, _) in enumerate(listed)}
+        ids = listed if isinstance(listed, dict) else {token: row for row, (token, _) in enumerate(listed)}
         ids = ids | {token["content"]: token["id"] for token in added}
         self.tokens = sorted(ids, key=ids.__getitem__)
         self._ids = [ids[token] for token in self.tokens]
@@ -67,7 +67,7 @@ class TokenizerComposer(TokenComposer):
         return [[] if -1 in rows else rows for rows in pieces]
 
     def _encode(self, texts: list[str]) -> list[list[int]]:
-        return [each.ids for each in self._tokenizer.encode_batch(texts, add_special_tokens=False)]
+        return [encoding.ids for encoding in self._tokenizer.encode_batch(texts, add_special_tokens=False)]
 
     def _needs_space(self) -> bool:
         """Whether a word's first token holds the space before it, and the tokenizer adds none itself."""
@@ -86,5 +86,4 @@ def _build_tokenizer(description: dict[str, Any], ids: dict[str, int]) -> Any:
         # Without an unknown token, BPE passes over the letters that it lacks. This one has no row.
         model |= {"unk_token": _UNKNOWN, "vocab": ids | {_UNKNOWN: max(ids.values()) + 1}}
     plain = description | {"model": model, "padding": None, "truncation": None, "post_processor": None}
-    tokenizer: Any = Tokenizer.from_str(json.dumps(plain))
-    return tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer  # a step from version 1 on
+    return Tokenizer.from_str(json.dumps(plain))

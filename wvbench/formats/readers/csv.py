@@ -12,10 +12,11 @@ from wvbench.core.errors import WvbenchError, warn
 from wvbench.core.vectors import Vectors
 from wvbench.formats import lines
 from wvbench.formats.csv_layout import Layout, detect
-from wvbench.formats.lines import BadLine, Table
+from wvbench.formats.lines import BadLine, ParsedLines
+from wvbench.formats.options import Options
 from wvbench.formats.word_lists import word_list
 from wvbench.io.limits import MAX_LINE_BYTES
-from wvbench.io.source import HEAD_BYTES, Options, Source
+from wvbench.io.source import HEAD_BYTES, Source
 
 _QUOTED = re.compile(r'"(?:[^"]|"")*+"')
 _PUNCTUATION_TO_SPACES = bytes.maketrans(b"[](){},\r\n", b" " * 9)
@@ -61,7 +62,7 @@ def _unquoted(words: list[str]) -> list[str]:
     return [word[1:-1].replace('""', '"') if '"' in word else word for word in words]
 
 
-def _parse(layout: Layout, block: bytes) -> Table:
+def _parse(layout: Layout, block: bytes) -> ParsedLines:
     lines.refuse_endless(block)
     try:
         return _parse_fast(layout, block, block.count(b"\n"))
@@ -73,7 +74,7 @@ def _parse(layout: Layout, block: bytes) -> Table:
     return _parse_fast(layout, filled, block.count(b"\n"))
 
 
-def _parse_fast(layout: Layout, block: bytes, line_count: int) -> Table:
+def _parse_fast(layout: Layout, block: bytes, line_count: int) -> ParsedLines:
     import pyarrow as pa
     from pyarrow.csv import ConvertOptions, ParseOptions, ReadOptions, read_csv
 
@@ -95,7 +96,7 @@ def _parse_fast(layout: Layout, block: bytes, line_count: int) -> Table:
         ),
     )
     if not len(table):
-        return Table([], np.empty((0, layout.dim), np.float32), line_count)
+        return ParsedLines([], np.empty((0, layout.dim), np.float32), line_count)
     if layout.is_packed:
         cells = [cell.translate(_PUNCTUATION_TO_SPACES) for cell in table[values[0]].to_pylist()]
         matrix = lines.parse(b"\n".join([*cells, b""]), layout.dim, labelled=False).matrix
@@ -104,7 +105,7 @@ def _parse_fast(layout: Layout, block: bytes, line_count: int) -> Table:
     if len(matrix) != len(table) or not np.isfinite(matrix).all():
         raise ValueError("a vector is empty, or too large for float32")
     words = [] if layout.word_column is None else table[str(layout.word_column)].to_pylist()
-    return Table([word.decode(errors="replace") for word in words], matrix, line_count)
+    return ParsedLines([word.decode(errors="replace") for word in words], matrix, line_count)
 
 
 def _refuse_faults(layout: Layout, block: bytes) -> None:

@@ -5,21 +5,22 @@ import struct
 from collections.abc import Iterable, Sequence
 from itertools import chain
 from pathlib import Path
-from typing import IO, Literal
+from typing import Literal
 
 import numpy as np
 
 from wvbench.core.errors import WvbenchError
 from wvbench.core.subwords.composing import NgramComposer, add_rows
+from wvbench.core.subwords.matrices import LazyMatrix, QuantisedMatrix, first_rows
 from wvbench.core.subwords.ngrams import FastTextRule, FloretRule, NgramRule
-from wvbench.core.subwords.tables import QuantisedTable, Table, first_rows
 from wvbench.core.vectors import Matrix, Vectors
 from wvbench.formats.cursor import Cursor
+from wvbench.formats.options import Options
 from wvbench.formats.writing import refuse_words
 from wvbench.io import files
 from wvbench.io.files import StrPath
 from wvbench.io.limits import MAX_WORD_BYTES, check_shape, truncated
-from wvbench.io.source import Options, Source
+from wvbench.io.source import Source
 
 UNWRITABLE = r"\x00"
 
@@ -49,7 +50,7 @@ def read(source: Source, options: Options) -> Vectors:
     names = _read_dictionary(cursor, size)[:word_count]
     kept = cursor.array("<i4", (max(pruned, 0), 2), "the table of kept n-grams")
     is_quantised = version and cursor.unpack("?")[0]
-    table = _read_quantised(cursor) if is_quantised else cursor.table(*cursor.unpack("2q"))
+    table = _read_quantised(cursor) if is_quantised else cursor.matrix(*cursor.unpack("2q"))
 
     if pruned == 0 or (version == 11 and model == _MODELS["supervised"]):
         maxn = 0
@@ -98,7 +99,7 @@ def _read_dictionary(cursor: Cursor, size: int) -> list[bytes]:
     return names
 
 
-def _read_quantised(cursor: Cursor) -> Table:
+def _read_quantised(cursor: Cursor) -> LazyMatrix:
     has_lengths, rows, dim, code_bytes = cursor.unpack("?2qi")
     check_shape(rows, dim)
     codes = cursor.array("u1", (code_bytes,), "the quantised matrix")
@@ -107,15 +108,14 @@ def _read_quantised(cursor: Cursor) -> Table:
     if has_lengths:
         length_codes = cursor.array("u1", (rows,), "the quantised lengths")
         lengths = _read_centroids(cursor)[0][length_codes, 0]
-    return QuantisedTable(codes.reshape(rows, len(centroids)), centroids, lengths)
+    return QuantisedMatrix(codes.reshape(rows, len(centroids)), centroids, lengths)
 
 
 def _read_centroids(cursor: Cursor) -> list[Matrix]:
     _, parts, width, last_width = cursor.unpack("4i")
     check_shape(0, parts)
-    return [
-        cursor.array("<f4", (256, each), "the quantiser") for each in [width] * (parts - 1) + [last_width]
-    ]
+    widths = [width] * (parts - 1) + [last_width]
+    return [cursor.array("<f4", (256, part_width), "the quantiser") for part_width in widths]
 
 
 def holds(vectors: Vectors) -> bool:
@@ -125,7 +125,7 @@ def holds(vectors: Vectors) -> bool:
 
 
 def write(vectors: Vectors, path: Path) -> None:
-    """Write an n-gram model, with own rows from which fastText composes the vectors that it has here."""
+    """fastText averages a word's own row with its n-grams' rows, so the own rows are solved for first."""
     composer = vectors.composer
     if not isinstance(composer, NgramComposer) or not holds(vectors):
         raise WvbenchError("only a model with fastText's n-grams can be written in fastText's format")
@@ -137,25 +137,24 @@ def write(vectors: Vectors, path: Path) -> None:
     if (row := vectors.index.get(_LINE_END.decode())) is not None:
         own_rows[row] = vectors.matrix[row]
     parts = np.array_split(np.arange(first, first + rule.buckets), rule.buckets // 50_000 + 1)
-    with path.open("wb") as file:
-        settings = (vectors.dim, 5, 5, 1, 5, 1, _NEGATIVE_SAMPLING, _MODELS["skipgram"])
-        _write_head(file, (*settings, rule.buckets, rule.minn, rule.maxn), 1e-4, vectors.words, None)
-        blocks = chain([own_rows], (composer.table[part] for part in parts))
-        _write_matrix(file, (len(vectors) + rule.buckets, vectors.dim), blocks)
-        _write_matrix(file, own_rows.shape, [np.zeros(own_rows.shape, np.float32)])
+    blocks = chain([own_rows], (composer.table[part] for part in parts))
+    counts, contexts = [1] * len(vectors), np.zeros(own_rows.shape, np.float32)
+    write_model(
+        path, vectors.words, counts, blocks, contexts, minn=rule.minn, maxn=rule.maxn, buckets=rule.buckets
+    )
 
 
 def write_model(
     path: StrPath,
     words: Sequence[str],
     counts: Iterable[int],
-    input_matrix: Matrix,
+    input_matrix: Matrix | Iterable[Matrix],
     output_matrix: Matrix,
     *,
     minn: int,
     maxn: int,
     buckets: int,
-    model: Literal["skipgram", "cbow"],
+    model: Literal["skipgram", "cbow"] = "skipgram",
     window: int = 5,
     epochs: int = 5,
     min_count: int = 5,
@@ -164,33 +163,19 @@ def write_model(
 ) -> None:
     """Write a trained model, atomically, as a .bin that fastText opens.
 
-    `input_matrix` holds each word's own row and then the `buckets` n-gram rows; `output_matrix` holds each
-    word's context row. A word's vector is the mean of its own row and those that `ngram_buckets` gives it.
+    `input_matrix` holds each word's own row and then the `buckets` n-gram rows, whole or in blocks, and
+    `output_matrix` each word's context row. The keywords are the training settings that the header records.
     """
-    dim = input_matrix.shape[1]
-    if len(input_matrix) != len(words) + buckets or output_matrix.shape != (len(words), dim):
-        raise ValueError("the matrices do not fit the words and buckets")
     refuse_words(words, UNWRITABLE, "fasttext")
-    settings = (dim, window, epochs, min_count, negative, 1, _NEGATIVE_SAMPLING, _MODELS[model])
+    dim, counts = output_matrix.shape[1], list(map(int, counts))
+    settings = dim, window, epochs, min_count, negative, 1, _NEGATIVE_SAMPLING, _MODELS[model]
+    input_blocks = [input_matrix] if isinstance(input_matrix, np.ndarray) else input_matrix
     with files.atomic(path) as draft, draft.open("wb") as file:
-        _write_head(file, (*settings, buckets, minn, maxn), sample, words, counts)
-        for matrix in (input_matrix, output_matrix):
-            _write_matrix(file, matrix.shape, [matrix])
-
-
-def _write_head(
-    file: IO[bytes],
-    settings: tuple[int, ...],
-    sample: float,
-    words: Sequence[str],
-    counts: Iterable[int] | None,
-) -> None:
-    tally = [1] * len(words) if counts is None else list(map(int, counts))
-    file.write(_MAGIC + struct.pack("<13id", _VERSION, *settings, 100, sample))
-    file.write(struct.pack("<3i2q", len(words), len(words), 0, sum(tally), -1))
-    file.writelines(word.encode() + struct.pack("<xqx", n) for word, n in zip(words, tally, strict=True))
-
-
-def _write_matrix(file: IO[bytes], shape: tuple[int, ...], blocks: Iterable[Matrix]) -> None:
-    file.write(struct.pack("<?2q", False, *shape))
-    file.writelines(np.ascontiguousarray(block, "<f4").data for block in blocks)
+        file.write(_MAGIC + struct.pack("<13id", _VERSION, *settings, buckets, minn, maxn, 100, sample))
+        file.write(struct.pack("<3i2q", len(words), len(words), 0, sum(counts), -1))
+        for word, count in zip(words, counts, strict=True):
+            file.write(word.encode() + struct.pack("<xqx", count))
+        for rows, blocks in (len(words) + buckets, input_blocks), (len(words), [output_matrix]):
+            file.write(struct.pack("<?2q", False, rows, dim))
+            if sum(file.write(np.ascontiguousarray(block, "<f4").data) for block in blocks) != 4 * rows * dim:
+                raise ValueError("the matrices do not fit the words and buckets")

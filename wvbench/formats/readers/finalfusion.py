@@ -5,12 +5,13 @@ from typing import Any
 
 from wvbench.core.errors import WvbenchError
 from wvbench.core.subwords.composing import NgramComposer
+from wvbench.core.subwords.matrices import LazyMatrix, QuantisedMatrix, first_rows
 from wvbench.core.subwords.ngrams import FastTextRule, FinalfusionRule, ListedRule, NgramRule
-from wvbench.core.subwords.tables import QuantisedTable, Table, first_rows
 from wvbench.core.vectors import Vectors
 from wvbench.formats.cursor import Cursor
+from wvbench.formats.options import Options
 from wvbench.io.limits import check_shape, truncated
-from wvbench.io.source import Options, Source
+from wvbench.io.source import Source
 
 _WORDS, _MATRIX, _HASHED_WORDS, _QUANTISED, _METADATA, _LENGTHS, _FASTTEXT_WORDS, _LISTED_WORDS = range(1, 9)
 _FLOAT32 = 10
@@ -25,13 +26,13 @@ def read(source: Source, options: Options) -> Vectors:
     (count,) = cursor.unpack("8xI")
     cursor.skip(4 * count, "the list of chunks")
     words = rule = lengths = None
-    table: Table | None = None
+    table: LazyMatrix | None = None
     for _ in range(count):
         kind, size = cursor.unpack("IQ", "a chunk's header")
         if kind in (_WORDS, _HASHED_WORDS, _FASTTEXT_WORDS, _LISTED_WORDS):
             words, rule = _read_vocabulary(cursor, kind)
         elif kind == _MATRIX:
-            table = cursor.table(*_before_floats(cursor, "QI"))
+            table = cursor.matrix(*_before_floats(cursor, "QI"))
         elif kind == _QUANTISED:
             table = _read_quantised(cursor)
         elif kind == _LENGTHS:
@@ -92,11 +93,11 @@ def _read_strings(cursor: Cursor, count: int, extra: int = 0) -> list[bytes]:
     return strings
 
 
-def _read_quantised(cursor: Cursor) -> Table:
+def _read_quantised(cursor: Cursor) -> LazyMatrix:
     has_projection, has_lengths, parts, dim, centroid_count, rows, _ = _before_floats(cursor, "5IQI")
     check_shape(rows, dim)
     projection = cursor.array("<f4", (dim, dim), "the projection") if has_projection else None
     centroids = cursor.array("<f4", (parts, centroid_count, dim // parts), "the quantiser")
     lengths = cursor.array("<f4", (rows,), "the rows' lengths") if has_lengths else None
     codes = cursor.array("u1", (rows, parts), "the quantised matrix")
-    return QuantisedTable(codes, list(centroids), lengths, projection)
+    return QuantisedMatrix(codes, list(centroids), lengths, projection)

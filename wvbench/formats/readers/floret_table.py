@@ -9,8 +9,9 @@ from wvbench.core.subwords.composing import NgramComposer
 from wvbench.core.subwords.ngrams import FloretRule
 from wvbench.core.vectors import Vectors
 from wvbench.formats import lines
+from wvbench.formats.options import Options
 from wvbench.io.limits import check_shape, truncated
-from wvbench.io.source import Options, Source
+from wvbench.io.source import Source
 
 _HEADER = re.compile(rb"(?:\xef\xbb\xbf)?" + rb"(\d{1,20}) " * 6 + rb"([^\d\s]) ([^\d\s]) *\r?\n")
 
@@ -29,7 +30,7 @@ def read(source: Source, options: Options) -> Vectors:
     rule = FloretRule(
         minn=minn, maxn=maxn, buckets=buckets, hash_count=hash_count, seed=seed, marks=marks, bare_marks=True
     )
-    table = lines.read_table(source, header.end(), dim)
+    table = lines.read_lines(source, header.end(), dim)
     if len(table.words) < buckets:
         raise truncated(f"{buckets:,} rows declared, but it ends after line {table.lines}")
     if table.words != list(map(str, range(buckets))):

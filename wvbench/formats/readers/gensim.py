@@ -7,14 +7,15 @@ import numpy as np
 
 from wvbench.core.errors import WvbenchError, warn
 from wvbench.core.subwords.composing import NgramComposer
+from wvbench.core.subwords.matrices import LazyMatrix
 from wvbench.core.subwords.ngrams import FastTextRule
-from wvbench.core.subwords.tables import Table
 from wvbench.core.vectors import Matrix, Vectors
 from wvbench.formats import npy_arrays, unpickling
+from wvbench.formats.options import Options
 from wvbench.formats.pairing import pair_up
 from wvbench.io import archives
 from wvbench.io.compression import unwrap
-from wvbench.io.source import Options, Source
+from wvbench.io.source import Source
 
 _WORD_LISTS = ("index_to_key", "index2word", "index2entity")
 
@@ -41,25 +42,21 @@ def read(source: Source, options: Options) -> Vectors:
                 return values.astype(np.float32)
         return None
 
-    words: list[Any] = [
-        key if type(key) is str else unpickling.plain(key) for key in unpickling.objects(keys)
-    ]
-    while words and words[-1] is None:  # the room of duplicates that gensim skipped
+    words = [key if type(key) is str else unpickling.plain(key) for key in unpickling.objects(keys)]
+    while words and words[-1] is None:  # gensim leaves an empty row for each duplicate that it skipped
         words.pop()
     settings = {name: unpickling.plain(fields.get(name)) for name in ("min_n", "max_n", "bucket")}
     has_ngrams = bool(settings["bucket"]) and settings["max_n"] >= settings["min_n"]
     if has_ngrams and not fields.get("compatible_hash"):
         if stored("vectors", "syn0") is None:
             raise WvbenchError("its n-grams use the hash of gensim before 3.7, which is not supported")
-        warn(
-            f"{source.name}: its n-grams use the hash of gensim before 3.7, so unseen words are not composed"
-        )
+        warn(f"{source.name}: unseen words are not composed, as its n-grams are from gensim before 3.7")
         has_ngrams = False
     if not has_ngrams:
         return Vectors(words, _word_rows(stored("vectors", "syn0", "vectors_vocab"), keys, len(words)))
 
     ngrams = stored("vectors_ngrams")
-    table: Table | None = npy_arrays.map_matrix(ngrams) if isinstance(ngrams, Source) else ngrams
+    table: LazyMatrix | None = npy_arrays.map_matrix(ngrams) if isinstance(ngrams, Source) else ngrams
     if table is None or table.shape[0] < settings["bucket"]:
         raise WvbenchError(f"it lacks the vectors of its {settings['bucket']:,} n-gram buckets")
     rule = FastTextRule(minn=settings["min_n"], maxn=settings["max_n"], buckets=settings["bucket"])

@@ -5,8 +5,9 @@ import numpy as np
 from wvbench.core.errors import WvbenchError
 from wvbench.core.vectors import Vectors
 from wvbench.formats.cursor import Cursor
+from wvbench.formats.options import Options
 from wvbench.formats.word_lists import word_list
-from wvbench.io.source import Options, Source
+from wvbench.io.source import Source
 
 
 def matches(source: Source) -> bool:
@@ -23,7 +24,7 @@ def read(source: Source, options: Options) -> Vectors:
             f"its {len(cursor.file):,} bytes do not fit {len(words):,} words; "
             "the file is truncated, or the word list is another run's"
         )
-    own, context = cursor.table(len(words), width, "<f8"), cursor.table(len(words), width, "<f8")
+    own, context = cursor.matrix(len(words), width, "<f8"), cursor.matrix(len(words), width, "<f8")
     matrix = np.empty((len(words), width - 1), np.float32)
     for ids in np.array_split(np.arange(len(words)), 1 + matrix.nbytes // (16 << 20)):
         np.add(own[ids][:, :-1], context[ids][:, :-1], out=matrix[ids[0] : ids[-1] + 1])

@@ -2,7 +2,8 @@
 
 from wvbench.core.vectors import Vectors
 from wvbench.formats import lines
-from wvbench.io.source import Options, Source
+from wvbench.formats.options import Options
+from wvbench.io.source import Source
 
 
 def matches(source: Source) -> bool:
@@ -12,5 +13,5 @@ def matches(source: Source) -> bool:
 
 
 def read(source: Source, options: Options) -> Vectors:
-    table = lines.read_table(source)
+    table = lines.read_lines(source)
     return Vectors(table.words, table.matrix)

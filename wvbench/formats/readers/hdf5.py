@@ -8,9 +8,10 @@ import numpy as np
 
 from wvbench.core.errors import WvbenchError, needs_extra
 from wvbench.core.vectors import Vectors
+from wvbench.formats.options import Options
 from wvbench.formats.pairing import pair_up
 from wvbench.formats.tensors import Tensor
-from wvbench.io.source import Options, Source
+from wvbench.io.source import Source
 
 _MAX_COMPRESSION = 2000
 _COLUMN_NAMES = re.compile(r"(.*/)?(axis0|block\d+_items)|.*/_i_table/.*")  # pandas' other arrays

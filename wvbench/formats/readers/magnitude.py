@@ -9,9 +9,10 @@ import numpy as np
 from wvbench.core.errors import WvbenchError
 from wvbench.core.progress import progress
 from wvbench.core.vectors import Vectors
-from wvbench.formats.rows import Rows
+from wvbench.formats.options import Options
+from wvbench.formats.rows import GrowingMatrix
 from wvbench.io.limits import check_shape
-from wvbench.io.source import Options, Source
+from wvbench.io.source import Source
 
 
 def matches(source: Source) -> bool:
@@ -34,13 +35,11 @@ def read(source: Source, options: Options) -> Vectors:
         dim, size = int(settings["dim"]), int(settings["size"])
         check_shape(size, dim)
         columns = {name for _, name, *_ in database.execute("PRAGMA table_info(magnitude)")}
-        values = [*(f"dim_{at}" for at in range(dim)), "magnitude" if "magnitude" in columns else "1"]
+        values = [*(f"dim_{column}" for column in range(dim)), "magnitude" if "magnitude" in columns else "1"]
         words = [word for (word,) in database.execute("SELECT key FROM magnitude ORDER BY rowid")]
         records = database.execute(f"SELECT {', '.join(values)} FROM magnitude ORDER BY rowid")
-        rows, pack = (
-            Rows(dim),
-            struct.Struct(f"{dim + 1}d").pack,
-        )  # faster than np.array on tuples
+        rows = GrowingMatrix(dim)
+        pack = struct.Struct(f"{dim + 1}d").pack  # faster than np.array on tuples
         with progress(f"Reading {source.name}", len(words)) as advance:
             while batch := records.fetchmany(64):
                 block = np.frombuffer(b"".join(starmap(pack, batch))).reshape(len(batch), dim + 1)

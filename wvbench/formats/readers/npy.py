@@ -3,9 +3,10 @@
 from wvbench.core.errors import WvbenchError
 from wvbench.core.vectors import Vectors
 from wvbench.formats import npy_arrays, unpickling
+from wvbench.formats.options import Options
 from wvbench.formats.pairing import pair_up
 from wvbench.formats.tensors import Tensor
-from wvbench.io.source import Options, Source
+from wvbench.io.source import Source
 
 
 def matches(source: Source) -> bool:

@@ -8,10 +8,11 @@ import numpy as np
 
 from wvbench.core.vectors import Vectors
 from wvbench.formats import npy_arrays
+from wvbench.formats.options import Options
 from wvbench.formats.pairing import pair_up
 from wvbench.formats.tensors import Tensor
 from wvbench.io import archives
-from wvbench.io.source import Options, Source
+from wvbench.io.source import Source
 
 UNWRITABLE = r"\x00\Z"  # NumPy pads its strings with NULs
 
@@ -27,7 +28,7 @@ def read(source: Source, options: Options) -> Vectors:
         name, layout = member.name.removesuffix(".npy"), npy_arrays.header(member)
         if layout.holds_words:
             texts[name] = npy_arrays.read_words(member)
-        elif layout.dtype.kind in "fiub":
+        elif layout.holds_matrix:
             tensors[name] = Tensor(layout.shape, partial(npy_arrays.read_matrix, member))
     return pair_up(source, options, tensors, texts)
 

@@ -8,11 +8,12 @@ import numpy as np
 
 from wvbench.core.errors import WvbenchError
 from wvbench.core.vectors import Vectors
-from wvbench.formats.rows import Rows
+from wvbench.formats.options import Options
+from wvbench.formats.rows import GrowingMatrix
 from wvbench.formats.tensors import WORD_NAMES, choose, choose_words, is_bookkeeping
 from wvbench.formats.word_lists import word_list
 from wvbench.io.limits import check_shape, truncated
-from wvbench.io.source import Options, Source
+from wvbench.io.source import Source
 
 UNWRITABLE = r"(?!)"  # it holds any word
 
@@ -37,9 +38,9 @@ def read(source: Source, options: Options) -> Vectors:
         for batch in file.iter_batches(_ROWS_AT_ONCE, columns=value_columns):
             block = _values(batch, rows)
             check_shape(count, block.shape[1])
-            rows = rows or Rows(block.shape[1])
+            rows = rows or GrowingMatrix(block.shape[1])
             rows.add(block)
-    return Vectors(words, rows and rows.matrix)
+    return Vectors(words, rows.matrix if rows else [])
 
 
 def _open(path: Path) -> Any:
@@ -86,7 +87,7 @@ def _words(column: Any) -> list[str]:
     return [word.decode(errors="replace") for word in words] if isinstance(words[0], bytes) else words
 
 
-def _values(batch: Any, before: Rows | None) -> np.ndarray:
+def _values(batch: Any, earlier_rows: GrowingMatrix | None) -> np.ndarray:
     """A missing value becomes NaN, which `Vectors` refuses by its word."""
     first = batch.column(0)
     if not hasattr(first, "flatten"):
@@ -95,9 +96,9 @@ def _values(batch: Any, before: Rows | None) -> np.ndarray:
         lengths = np.diff(np.from_dlpack(first.offsets))
     else:
         lengths = first.type.list_size * first.is_valid().to_numpy(zero_copy_only=False)
-    dim = before.matrix.shape[1] if before else int(np.sort(lengths)[len(lengths) // 2])
+    dim = earlier_rows.matrix.shape[1] if earlier_rows else int(np.sort(lengths)[len(lengths) // 2])
     if len(wrong := np.flatnonzero(lengths != dim)):
-        row = (before.count if before else 0) + wrong[0] + 1
+        row = (earlier_rows.count if earlier_rows else 0) + wrong[0] + 1
         raise WvbenchError(f"row {row:,} has {lengths[wrong[0]]:,} values where {dim:,} are expected")
     values = first.flatten()
     flat = values.to_numpy(zero_copy_only=False) if values.null_count else np.from_dlpack(values)

@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from wvbench.core.errors import WvbenchError
 from wvbench.core.vectors import Vectors
 from wvbench.formats import lines, word_lists
+from wvbench.formats.options import Options
 from wvbench.formats.writing import write_lines
 from wvbench.io import files
-from wvbench.io.source import Options, Source
+from wvbench.io.source import Source
 
 # The projector skips blank lines, and a byte-order mark is not part of a file's first word.
 UNWRITABLE = r"[\t\n\r\x00]|^\s*\Z|^\ufeff"
@@ -28,11 +28,8 @@ def matches(source: Source) -> bool:
 
 
 def read(source: Source, options: Options) -> Vectors:
-    matrix = lines.read_table(source, labelled=False).matrix
-    labels = word_lists.word_list(source, options, [len(matrix)])
-    if len(labels) != len(matrix):
-        raise WvbenchError(f"there are {len(matrix):,} vectors but {len(labels):,} labels")
-    return Vectors(labels, matrix)
+    matrix = lines.read_lines(source, labelled=False).matrix
+    return Vectors(word_lists.word_list(source, options, [len(matrix)]), matrix)
 
 
 def write(vectors: Vectors, path: Path) -> None:

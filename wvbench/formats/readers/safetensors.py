@@ -9,9 +9,10 @@ import numpy as np
 from wvbench.core.errors import WvbenchError
 from wvbench.core.vectors import Vectors
 from wvbench.formats.cursor import Cursor
+from wvbench.formats.options import Options
 from wvbench.formats.pairing import pair_up
 from wvbench.formats.tensors import Tensor
-from wvbench.io.source import Options, Source
+from wvbench.io.source import Source
 
 _MAX_HEADER_BYTES = 100_000_000  # the format's own limit
 

@@ -1,13 +1,13 @@
 """Model folders of sentence-transformers, model2vec and transformers, of which the input table is read."""
 
-from wvbench.core.errors import WvbenchError
 from wvbench.core.vectors import Vectors
-from wvbench.formats.finding import blaming, what_instead
+from wvbench.formats.faults import naming, not_vectors
+from wvbench.formats.options import Options
 from wvbench.formats.pairing import pair_up
 from wvbench.formats.readers import safetensors, torch
 from wvbench.formats.tensors import Tensor, choose
 from wvbench.formats.tokenizer_model import has_tokenizer, read_tokenizer_model, table_names
-from wvbench.io.source import Options, Source
+from wvbench.io.source import Source
 
 _WEIGHTS = (
     "model.safetensors",
@@ -31,7 +31,7 @@ def read(source: Source, options: Options) -> Vectors:
     if weights.name.endswith(".json"):  # only the shard with the table is read, or fetched
         shards = weights.json()["weight_map"]
         weights = folder.need(shards[choose(shards, table_names(shards), options.tensor)])
-    with blaming(weights.name):
+    with naming(weights.name):
         tensors = _tensors(weights)
     if (config := folder.find(*_WORD_TOKENIZERS)) or options.vocab:
         return pair_up(weights, options, tensors, {"words": config.json()["vocab"]} if config else None)
@@ -51,4 +51,4 @@ def _tensors(weights: Source) -> dict[str, Tensor]:
         return safetensors.tensors(weights)
     if torch.matches(weights):
         return torch.arrays(weights)[0]
-    raise WvbenchError(what_instead(weights))
+    raise not_vectors(weights)

@@ -11,7 +11,8 @@ from wvbench.core.subwords.hashes import Spans, murmur64a
 from wvbench.core.subwords.ngrams import FloretRule
 from wvbench.core.vectors import Vectors
 from wvbench.formats import npy_arrays
-from wvbench.io.source import Options, Source
+from wvbench.formats.options import Options
+from wvbench.io.source import Source
 
 
 def matches(source: Source) -> bool:

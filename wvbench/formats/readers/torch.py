@@ -8,15 +8,16 @@ from typing import Any
 import numpy as np
 
 from wvbench.core.errors import WvbenchError
-from wvbench.core.subwords.tables import stored_type
+from wvbench.core.subwords.matrices import stored_type
 from wvbench.core.vectors import Matrix, Vectors
 from wvbench.formats import unpickling
 from wvbench.formats.cursor import Cursor
+from wvbench.formats.options import Options
 from wvbench.formats.pairing import pair_up
 from wvbench.formats.tensors import Tensor
 from wvbench.formats.unpickling import stands_for
 from wvbench.io import archives
-from wvbench.io.source import Options, Source
+from wvbench.io.source import Source
 
 _OLD_MAGIC = b"\x8a\x0a\x6c\xfc\x9c\x46"
 _TYPES = {
@@ -50,9 +51,8 @@ def arrays(source: Source) -> tuple[dict[str, Tensor], dict[str, list[str]]]:
 
 def _zip_root(source: Source) -> Source | None:
     folders = archives.contents(source).entries.values() if archives.is_zip(source) else ()
-    return next(
-        (folder for folder in folders if folder.find("data.pkl") and folder.find("version", ".data")), None
-    )
+    roots = (folder for folder in folders if folder.find("data.pkl") and folder.find("version", ".data"))
+    return next(roots, None)
 
 
 def _read_zip(source: Source, root: Source) -> tuple[Any, FindStorage]:

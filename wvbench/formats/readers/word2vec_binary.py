@@ -8,10 +8,11 @@ import numpy as np
 from wvbench.core.errors import WvbenchError
 from wvbench.core.progress import progress
 from wvbench.core.vectors import Vectors
+from wvbench.formats.options import Options
 from wvbench.formats.readers import word2vec_text
-from wvbench.formats.rows import Rows, check_count, checked_header, word2vec_header
+from wvbench.formats.rows import GrowingMatrix
 from wvbench.io.limits import MAX_WORD_BYTES, truncated
-from wvbench.io.source import Options, Source
+from wvbench.io.source import Source
 
 UNWRITABLE = r"[ \n]"
 
@@ -19,17 +20,17 @@ _BLOCK_BYTES = 1 << 20
 
 
 def matches(source: Source) -> bool:
-    return word2vec_header(source.head) is not None and not word2vec_text.matches(source)
+    return bool(word2vec_text.HEADER.match(source.head)) and not word2vec_text.matches(source)
 
 
 def read(source: Source, options: Options) -> Vectors:
-    declared, dim, start = checked_header(source)
+    declared, dim, start = word2vec_text.read_header(source)
     width = 4 * dim
     if source.size and (declared - 2) * (width + 1) > source.size:
         raise truncated(f"line 1 declares {declared:,} rows of {dim:,} values, more than it could hold")
-    # The second branch swallows a record that the block cuts, so that no match can start inside it.
+    # A word and its values, or else the unfinished row at a block's end, which gives an empty label.
     record = re.compile(rb"([^ ]{0,%d}+ ).{%d}|.+" % (MAX_WORD_BYTES, width), re.DOTALL)
-    rows, words, rest = Rows(dim), [], b""
+    rows, words, rest = GrowingMatrix(dim), [], b""
     with source.open() as stream, progress(f"Reading {source.name}", declared) as advance:
         stream.read(start)
         while chunk := stream.read(_BLOCK_BYTES):
@@ -45,16 +46,12 @@ def read(source: Source, options: Options) -> Vectors:
                 words += _words(labels)
                 advance(len(labels))
             if len(rest) > MAX_WORD_BYTES + width:
-                raise WvbenchError(
-                    f"the word of row {rows.count + 1:,} is over {MAX_WORD_BYTES:,} bytes long"
-                )
+                raise WvbenchError(f"the word of row {rows.count + 1:,} is over {MAX_WORD_BYTES:,} bytes")
     if rest.strip(b"\r\n"):
         if rows.count >= declared:
-            raise WvbenchError(
-                f"stray bytes follow the {declared:,} rows of {dim:,} values that line 1 declares"
-            )
+            raise WvbenchError(f"stray bytes follow the {declared:,} declared rows of {dim:,} values")
         raise truncated(f"{declared:,} rows declared, {rows.count:,} complete")
-    check_count(source, declared, rows.count, f"row {rows.count:,}")
+    word2vec_text.check_count(source, declared, rows.count, f"row {rows.count:,}")
     return Vectors(words, rows.matrix)
 
 

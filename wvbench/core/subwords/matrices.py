@@ -13,8 +13,8 @@ from wvbench.core.vectors import Matrix
 _WINDOW_BYTES = 8 << 20
 
 
-class Table(Protocol):
-    """A NumPy matrix, or anything else that gives the rows of some ids."""
+class LazyMatrix(Protocol):
+    """Anything that gives the rows of an array of ids, as a NumPy matrix does."""
 
     @property
     def shape(self) -> tuple[int, ...]: ...
@@ -33,12 +33,12 @@ def as_numbers(stored: np.ndarray, dtype: str) -> np.ndarray:
     return (values.astype("<u4") << 16).view("<f4") if dtype == "bfloat16" else values
 
 
-def first_rows(table: Table, count: int | None = None) -> Matrix:
-    return table[np.arange(table.shape[0] if count is None else count)]
+def first_rows(table: LazyMatrix, count: int) -> Matrix:
+    return table[np.arange(count)]
 
 
 @dataclass(frozen=True)
-class MappedTable:
+class MappedMatrix:
     """Rows in a memory-mapped file. Pages are let go once read, so a huge table never becomes resident."""
 
     file: mmap.mmap
@@ -46,19 +46,12 @@ class MappedTable:
     shape: tuple[int, ...]
     dtype: str = "<f4"
 
-    @property
-    def nbytes(self) -> int:
-        return self.shape[0] * self._row_bytes
-
-    @property
-    def _row_bytes(self) -> int:
-        return self.shape[1] * stored_type(self.dtype).itemsize
-
     def __getitem__(self, ids: Indices) -> Matrix:
         rows = np.empty((len(ids), self.shape[1]), np.float32)
+        row_bytes = self.shape[1] * stored_type(self.dtype).itemsize
         # Plain bytes, since NumPy would first copy a whole table whose floats are not aligned.
-        stored = np.ndarray((self.shape[0], self._row_bytes), np.uint8, self.file, self.offset)
-        step = max(1, _WINDOW_BYTES // self._row_bytes)
+        stored = np.ndarray((self.shape[0], row_bytes), np.uint8, self.file, self.offset)
+        step = max(1, _WINDOW_BYTES // row_bytes)
         places = np.argsort(ids, kind="stable")
         ids = ids[places]
         if len(ids) and not 0 <= ids[0] <= ids[-1] < len(stored):
@@ -69,9 +62,10 @@ class MappedTable:
             if start == stop:
                 return
             low, high = int(ids[start]), int(ids[stop - 1]) + 1
+            values = as_numbers(stored[_slice_if_consecutive(ids[start:stop])], self.dtype)
             with np.errstate(all="ignore"):
-                rows[_run(places[start:stop])] = as_numbers(stored[_run(ids[start:stop])], self.dtype)
-            _release(self.file, self.offset + low * self._row_bytes, self.offset + high * self._row_bytes)
+                rows[_slice_if_consecutive(places[start:stop])] = values
+            _release(self.file, self.offset + low * row_bytes, self.offset + high * row_bytes)
 
         map_in_threads(copy_window, range(ids[0], ids[-1] + 1, step) if len(ids) else [])
         return rows
@@ -91,8 +85,8 @@ def copy_floats(file: mmap.mmap, offset: int, dtype: str, count: int) -> Matrix:
     return floats
 
 
-def _run(ids: Indices) -> Indices | slice:
-    """Consecutive ids as a slice, which saves a copy."""
+def _slice_if_consecutive(ids: Indices) -> Indices | slice:
+    """NumPy copies the rows of an array of ids, but not those of a slice."""
     return slice(ids[0], ids[-1] + 1) if (np.diff(ids) == 1).all() else ids
 
 
@@ -105,7 +99,7 @@ def _release(file: mmap.mmap, start: int, stop: int) -> None:
 
 
 @dataclass(frozen=True)
-class QuantisedTable:
+class QuantisedMatrix:
     """Product quantisation: each part of a row is one of a few centroids, named by a byte."""
 
     codes: np.ndarray
