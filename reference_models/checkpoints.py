@@ -60,9 +60,8 @@ class Checkpoint:
             with self.path.open("rb") as file, np.load(file) as saved:
                 header = json.loads(saved["header"].tobytes())
                 self._check(header)
-                return {name: torch.from_numpy(saved[name]) for name in saved if name != "header"}, header[
-                    "notes"
-                ]
+                state = {name: torch.from_numpy(saved[name]) for name in saved if name != "header"}
+                return state, header["notes"]
         except (OSError, ValueError, KeyError, EOFError, TypeError, zipfile.BadZipFile) as error:
             raise WvbenchError(
                 f"{self.path}: the checkpoint is damaged; delete it to start afresh"
@@ -73,9 +72,5 @@ class Checkpoint:
             raise WvbenchError(f"{self.path}: another version of wvbench wrote it; delete it to start afresh")
         for name, value in self.identity.items():
             if (saved := header["identity"][name]) != value:
-                change = (
-                    "another corpus, or other cleaning"
-                    if name == "corpus"
-                    else f"{name} {saved}, not {value}"
-                )
+                change = "another corpus or cleaning" if name == "corpus" else f"{name} {saved}, not {value}"
                 raise WvbenchError(f"{self.path}: cannot resume, as that run had {change}")

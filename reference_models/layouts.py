@@ -36,7 +36,7 @@ class Words:
     summary = ""
 
     def __init__(self, text: Selection, settings: Settings, notes: dict[str, Any]) -> None:
-        """`notes` go into checkpoints. They are for whatever might differ if it were made again."""
+        """`notes` is saved in checkpoints. A learned tokenizer is kept there for a resumed run."""
         self.text, self.settings = text, settings
 
     @staticmethod

@@ -22,7 +22,7 @@ from reference_models.tables import Bags, RowGradients, gather
 from wvbench.core.devices import product
 
 
-class Lesson(NamedTuple):
+class Targets(NamedTuple):
     """What a batch of tiles should predict. Both parts have the shape [tiles, width, width]."""
 
     mix: Tensor | None
@@ -52,13 +52,14 @@ class Word2Vec(nn.Module, ABC):
         self.input = nn.Parameter(torch.from_numpy(noise).sub_(0.5).mul_(1.6 / dim**0.5))
         self.output = nn.Parameter(torch.from_numpy(np.full((words, dim), 0, np.float32)))
 
-        # word2vec draws each window's reach from 1 to `window`. This is the chance that it spans each gap.
+        # word2vec draws each window's reach from 1 to `window`. A pair's weight is the chance
+        # that the window reaches across the gap between its two words.
         places = torch.arange(tile_width(window))
         gaps = (places[:, None] - places).abs()
         self.register_buffer("closeness", ((window + 1 - gaps) / window).clamp(min=0) * (gaps > 0), False)
 
     @abstractmethod
-    def lesson(self, pairs: Tensor) -> Lesson: ...
+    def targets(self, pairs: Tensor) -> Targets: ...
 
     def pairs(self, tiles: Tiles) -> Tensor:
         """[tiles, width, width]: the weight of word j in word i's window; 0 across lines and for i = j."""
@@ -71,11 +72,11 @@ class Word2Vec(nn.Module, ABC):
 
     def outputs(self, tiles: Tiles) -> Tensor:
         """[tiles, width + draws, dim]: the output rows of each tile's words, and then of its negatives."""
-        return gather(self.output, tiles.targets)
+        return gather(self.output, tiles.output_rows)
 
     def forward(self, tiles: Tiles) -> Tensor:
         """The mean loss of a prediction."""
-        mix, positives = self.lesson(self.pairs(tiles))
+        mix, positives = self.targets(self.pairs(tiles))
         hidden = self.inputs(tiles) if mix is None else mix @ self.inputs(tiles)
         real, noise = (hidden @ self.outputs(tiles).mT).tensor_split([tiles.width], 2)
         losses = -logsigmoid(real) - self.negative * logsigmoid(-noise).mean(2, keepdim=True)
@@ -84,9 +85,9 @@ class Word2Vec(nn.Module, ABC):
     @torch.no_grad()
     def gradients(self, tiles: Tiles, inputs: Tensor, outputs: Tensor) -> tuple[RowGradients, RowGradients]:
         """The gradient of the summed loss, for the input table and for the output table."""
-        mix, positives = self.lesson(self.pairs(tiles))
+        mix, positives = self.targets(self.pairs(tiles))
         scores = product(inputs, outputs.mT)
-        if mix is not None:  # a mean vector's score is the mean of the scores, and those are fewer numbers
+        if mix is not None:  # averaging the scores equals scoring the average vector, and is less work
             scores = product(mix, scores)
 
         # The loss's slope in a score is sigmoid(score) - 1 for a real word, and sigmoid(score) for noise.
@@ -98,21 +99,21 @@ class Word2Vec(nn.Module, ABC):
             slopes = product(mix.mT, slopes)
 
         to_input = RowGradients.of(tiles.words, product(slopes, outputs))
-        to_output = RowGradients.of(tiles.targets, product(slopes.mT, inputs))
+        to_output = RowGradients.of(tiles.output_rows, product(slopes.mT, inputs))
         return self.bags.spread(to_input) if self.bags else to_input, to_output
 
 
 class SkipGram(Word2Vec):
     """Each word predicts its neighbours."""
 
-    def lesson(self, pairs: Tensor) -> Lesson:
-        return Lesson(mix=None, positives=pairs)
+    def targets(self, pairs: Tensor) -> Targets:
+        return Targets(mix=None, positives=pairs)
 
 
 class CBOW(Word2Vec):
     """The mean of its neighbours predicts each word."""
 
-    def lesson(self, pairs: Tensor) -> Lesson:
+    def targets(self, pairs: Tensor) -> Targets:
         neighbours = pairs.sum(2)
         mix = pairs.div_(neighbours.clamp(min=1e-9)[:, :, None])
-        return Lesson(mix, positives=torch.diag_embed(neighbours.sign()))
+        return Targets(mix, positives=torch.diag_embed(neighbours.sign()))

@@ -22,13 +22,13 @@ class RowOptimizer(nn.Module, ABC):
 
     @abstractmethod
     def step(self, gradients: RowGradients, rate: Tensor) -> None:
-        """Update the table at the learning rate `rate`. This uses up the gradients."""
+        """Update the table at the learning rate `rate`. This overwrites the gradients."""
 
     def _clipped(self, rows: Tensor, lengths: Tensor, scales: Tensor) -> Tensor:
         """Lower the scales of gradients of these lengths, so that no row's sum is longer than `clip`."""
         if not self.clip:
             return scales
-        # A sum is no longer than its parts' lengths together, and those are far cheaper to add up.
+        # The sum of the lengths is an upper bound on the length of the sum, and far cheaper to compute.
         totals = self.totals.scatter_(0, rows, 0).scatter_add_(0, rows, lengths)
         return torch.minimum(scales, self.clip / totals.index_select(0, rows))
 
@@ -83,11 +83,11 @@ class Adam(RowOptimizer):
         rows, values = gradients
         lengths = vector_norm(values, dim=1)
         values.mul_(self._clipped(rows, lengths, torch.full_like(lengths, self.gain))[:, None])
-        # Give every mention of a row the row's whole gradient. All of them then write the same new values.
-        mentions = torch.arange(len(rows), device=rows.device)
-        last = rows.new_empty(len(self.table)).scatter_reduce_(0, rows, mentions, "amax", include_self=False)[
-            rows
-        ]
+        # A row may occur many times in a batch. Each occurrence gets the summed gradient, so that all of
+        # them write the same new values.
+        places = torch.arange(len(rows), device=rows.device)
+        last = rows.new_empty(len(self.table)).scatter_reduce_(0, rows, places, "amax", include_self=False)
+        last = last[rows]
         whole = gather(torch.zeros_like(values).index_add_(0, last, values), last)
 
         steps = self.steps[rows] + 1

@@ -36,7 +36,7 @@ def learn_tokenizer(words: Sequence[str], counts: NDArray[np.int64], settings: S
 def cut_words(description: Description, words: Sequence[str]) -> list[list[int]]:
     """The ids of each word's pieces."""
     tokenizer = _library().Tokenizer.from_str(json.dumps(description))
-    return [each.ids for each in tokenizer.encode_batch(words)]
+    return [encoding.ids for encoding in tokenizer.encode_batch(words)]
 
 
 def _library() -> Any:
@@ -57,7 +57,7 @@ def _untrained(settings: Settings, letters: list[str]) -> tuple[Any, Any]:
         model = library.models.Unigram()
         trainer = library.trainers.UnigramTrainer(unk_token=UNKNOWN, **options)
     else:
-        # Left to itself, the trainer numbers these in hash order, and it breaks ties by number.
+        # The library would number these in an order that changes between runs, and break ties by it.
         special += [f"##{letter}" for letter in letters]
         model = library.models.WordPiece(unk_token=UNKNOWN)
         trainer = library.trainers.WordPieceTrainer(**options)
@@ -68,9 +68,10 @@ def _untrained(settings: Settings, letters: list[str]) -> tuple[Any, Any]:
 
 
 def _in_fixed_order(vocabulary: list[tuple[str, float]]) -> list[tuple[str, float]]:
-    """Take out what the trainer's hash order leaves in its scores, so that every run gives the same list.
+    """Round and sort a unigram vocabulary, so that every run gives the same list.
 
-    It sums in that order, and hands the characters that it did not learn the lowest score plus 0, 1e-4, ...
+    The library iterates over a hash map, whose order changes between runs. That moves the last digits of
+    each score. It also gives unlearned characters the lowest score plus 0, 1e-4, 2e-4... in that order.
     """
     unknown, *pieces = vocabulary
     floor = min(score for _, score in pieces) + 1e-4 * sum(len(piece) == 1 for piece, _ in pieces)

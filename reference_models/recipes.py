@@ -25,7 +25,7 @@ RECIPES = {
 }
 LARGEST_BATCH = {"cpu": 3072, "cuda": 16384}
 FEWEST_STEPS_IN_EPOCH = 200
-MOST_MENTIONS = 4
+MOST_REPEATS = 4
 """How often, on average, a batch may repeat a word. Up to four threads each have a batch under way."""
 MOST_BUCKETS = 2_000_000
 
@@ -44,8 +44,8 @@ def completed(settings: Settings, text: Selection, device_type: str) -> Settings
 
 
 def _batch_for(text: Selection, sample: float) -> int:
-    """All of a batch's gradients come from the same rows, so a word that fills a batch overshoots."""
+    """A batch's gradients are all computed before any is applied, so a word that it repeats overshoots."""
     kept = text.counts * keep_chances(text.counts, sample)
     same_word_chance = ((kept / kept.sum()) ** 2).sum()
-    uncrowded = max(512, MOST_MENTIONS / same_word_chance)
+    uncrowded = max(512, MOST_REPEATS / same_word_chance)
     return int(max(64, min(uncrowded, kept.sum() / FEWEST_STEPS_IN_EPOCH)))

@@ -27,7 +27,7 @@ CHUNK_TOKENS = {"cpu": 2**20, "cuda": 2**23}
 
 
 class Tiles(NamedTuple):
-    targets: Tensor
+    output_rows: Tensor
     """[tiles, width + draws]: a run of consecutive words, and then the negatives that they share."""
     lines: Tensor
     """[tiles, width]: a number that is equal for two words only if they are on the same line."""
@@ -38,7 +38,7 @@ class Tiles(NamedTuple):
 
     @property
     def words(self) -> Tensor:
-        return self.targets[:, : self.width]
+        return self.output_rows[:, : self.width]
 
     def batches(self, size: int) -> list["Tiles"]:
         return [Tiles(*parts) for parts in zip(*(torch.split(tensor, size) for tensor in self), strict=True)]
@@ -58,46 +58,32 @@ def keep_chances(counts: NDArray[np.int64], sample: float) -> NDArray[np.float64
     return chances
 
 
-class NoiseSampler:
-    """Draws words in proportion to count ** 0.75 by Walker's alias method: two look-ups a draw.
+def draw_negatives(counts: Tensor, size: int, generator: torch.Generator) -> Tensor:
+    """`size` words in random order, each in proportion to its count ** 0.75.
 
-    Every word owns one equally likely slot. A rare word keeps just its share of that slot, and gives the
-    rest to a frequent word, its alias.
+    This is systematic sampling: the words' shares are laid end to end, and read off at equal steps from
+    a random start. It is several times faster than independent draws.
     """
-
-    def __init__(self, counts: NDArray[np.int64], device: torch.device) -> None:
-        weights = counts**NOISE_POWER
-        share = (weights * len(weights) / weights.sum()).tolist()
-        alias = list(range(len(share)))
-        rare = [word for word in alias if share[word] < 1]
-        frequent = [word for word in alias if share[word] >= 1]
-        while rare and frequent:
-            word = rare.pop()
-            alias[word] = frequent[-1]
-            share[frequent[-1]] -= 1 - share[word]
-            if share[frequent[-1]] < 1:
-                rare.append(frequent.pop())
-        self.share, self.alias = torch.tensor(share, device=device), torch.tensor(alias, device=device)
-
-    def draw(self, count: int, generator: torch.Generator) -> Tensor:
-        slots = torch.randint(len(self.alias), (count,), generator=generator, device=generator.device)
-        stays = _uniform(count, generator) < self.share.index_select(0, slots)
-        return torch.where(stays, slots, self.alias.index_select(0, slots))
+    ends = counts.double().pow(NOISE_POWER).cumsum(0)
+    drawn_so_far = (ends / ends[-1] * size + _uniform(1, generator)).long()
+    words = torch.repeat_interleave(drawn_so_far.diff(prepend=drawn_so_far.new_zeros(1)), output_size=size)
+    return words.index_select(0, torch.randperm(size, generator=generator, device=generator.device))
 
 
 class TileSampler:
-    """Deals out the corpus as shuffled tiles. An epoch's draws depend only on the seed and its number."""
+    """Cuts the corpus into shuffled tiles. An epoch's draws depend only on the seed and its number."""
 
     def __init__(self, text: Selection, settings: Settings, device: torch.device) -> None:
         self.text, self.seed, self.device = text, settings.seed, device
         self.width = tile_width(settings.window)
         self.draws = max(DRAWS[settings.model] * self.width // 16, settings.negative)
-        self.noise = NoiseSampler(text.counts, device)
-        # Both tables go by the corpus's own ids. Line ends and words under min_count are never kept.
+        self.counts = torch.from_numpy(text.counts).to(device)
+        # Both arrays are indexed by the corpus's own ids. Line ends and words under min_count are never kept.
         word_of, chance_of = np.zeros(text.id_count, np.int64), np.zeros(text.id_count, "f4")
         word_of[text.ids] = np.arange(len(text.ids))
         chance_of[text.ids] = keep_chances(text.counts, settings.sample)
-        self.word_of, self.chance_of = (torch.from_numpy(each).to(device) for each in (word_of, chance_of))
+        self.word_of = torch.from_numpy(word_of).to(device)
+        self.chance_of = torch.from_numpy(chance_of).to(device)
 
     def epoch(self, number: int) -> Iterator[tuple[Tiles, float]]:
         """The tiles of one chunk of the corpus at a time, with that chunk's share of the epoch."""
@@ -125,8 +111,8 @@ class TileSampler:
         filler = torch.arange(count * self.width - len(words), dtype=lines.dtype, device=self.device)
         words, lines = torch.cat([words, filler * 0]), torch.cat([lines, -filler])
         order = torch.randperm(count, generator=generator, device=self.device)
-        words, lines = (each.view(count, -1).index_select(0, order) for each in (words, lines))
-        negatives = self.noise.draw(count * self.draws, generator).view(count, -1)
+        words, lines = (values.view(count, -1).index_select(0, order) for values in (words, lines))
+        negatives = draw_negatives(self.counts, count * self.draws, generator).view(count, -1)
         return Tiles(torch.cat([words, negatives], 1), lines)
 
 

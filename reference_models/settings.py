@@ -1,87 +1,73 @@
-"""Every choice that changes the trained vectors."""
+"""Every choice that changes the trained vectors. Each is both a Python keyword and a flag."""
 
-import math
-from dataclasses import asdict, dataclass, fields
-from numbers import Integral, Real
-from typing import Any, Literal, get_args
+from dataclasses import Field, asdict, dataclass, field, fields
+from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
 
 from wvbench.core.errors import WvbenchError, unknown
 
-ModelName = Literal["skipgram", "cbow"]
-OptimizerName = Literal["adagrad", "sgd", "adam"]
-Subword = Literal["none", "ngram", "bpe", "wordpiece", "unigram"]
-Export = Literal["input", "sum"]
+Value = TypeVar("Value")
 
-_CHOICES = {"model": ModelName, "optimizer": OptimizerName, "subword": Subword, "export": Export}
-_WHOLE_NUMBERS = {
-    "dim": (1, 10_000),
-    "window": (1, 100),
-    "negative": (1, 1000),
-    "min_count": (1, 10**12),
-    "epochs": (1, 100_000),
-    "seed": (0, 2**63 - 1),
-    "batch": (1, 2**20),
-    "minn": (1, 100),
-    "maxn": (1, 100),
-    "buckets": (1, 10**9),
-    "pieces": (2, 10**7),
-}
-_MAY_BE_ZERO = {"sample": True, "clip": True, "lr": False, "fraction": False}
+
+def _setting(default: Value, description: str, **limits: float) -> Value:
+    """A field with its line of help, and its limits in pydantic's words, such as `ge=1`."""
+    return field(default=default, metadata={"description": description, **limits})
 
 
 @dataclass(frozen=True)
 class Preparation:
     """How a corpus is read and cleaned. By default a token is whatever stands between white space."""
 
-    encoding: str = "utf-8"
-    column: str = "text"
-    split: str = "train"
-    subset: str | None = None
-    strip_html: bool = False
-    strip_urls: bool = False
-    strip_controls: bool = False
-    strip_punctuation: bool = False
-    nfkc: bool = False
-    lower: bool = False
-    split_sentences: bool = False
-    dedupe: bool = False
-    jieba: bool = False
-    user_dict: str | None = None
+    encoding: str = _setting("utf-8", "The text files' encoding.")
+    column: str = _setting("text", "A data set's column of text.")
+    split: str = _setting("train", "A data set's split.")
+    subset: str | None = _setting(None, "A Hub data set's configuration.")
+    strip_html: bool = _setting(False, "Remove tags and scripts; decode entities.")
+    strip_urls: bool = _setting(False, "Remove URLs and e-mail addresses.")
+    strip_controls: bool = _setting(False, "Remove control characters.")
+    strip_punctuation: bool = _setting(False, "Remove punctuation.")
+    nfkc: bool = _setting(False, "Normalise to NFKC, as for full-width forms.")
+    lower: bool = _setting(False, "Change to lower case.")
+    split_sentences: bool = _setting(False, "Give each sentence a line.")
+    dedupe: bool = _setting(False, "Drop repeated lines.")
+    jieba: bool = _setting(False, "Segment Chinese into words.")
+    user_dict: str | None = _setting(None, "A file of your own words; implies --jieba.")
 
 
 @dataclass(frozen=True)
 class Settings:
     """The model and how it is fitted. None leaves the choice to the trainer."""
 
-    model: ModelName = "skipgram"
-    dim: int = 100
-    window: int = 5
-    negative: int = 5
-    sample: float = 1e-4
-    min_count: int = 5
-    epochs: int = 5
-    seed: int = 0
-    fraction: float = 1.0
-    optimizer: OptimizerName = "adagrad"
-    lr: float | None = None
-    clip: float | None = None
-    batch: int | None = None
-    subword: Subword = "none"
-    minn: int = 3
-    maxn: int = 6
-    buckets: int | None = None
-    pieces: int = 30_000
-    export: Export | None = None
-    normalize: bool = False
-    device: str = "cpu"
+    model: Literal["skipgram", "cbow"] = _setting("skipgram", "The model to train.")
+    dim: int = _setting(100, "The length of a vector.", ge=1, le=10_000)
+    window: int = _setting(5, "The most neighbours on each side of a word.", ge=1, le=100)
+    negative: int = _setting(5, "Noise words for each real one.", ge=1, le=1000)
+    sample: float = _setting(1e-4, "Thin out words above this frequency; 0 keeps all.", ge=0)
+    min_count: int = _setting(5, "Drop words that are rarer than this.", ge=1, le=10**12)
+    epochs: int = _setting(5, "Passes over the corpus.", ge=1, le=100_000)
+    seed: int = _setting(0, "The seed of every random choice.", ge=0, le=2**63 - 1)
+    fraction: float = _setting(1.0, "Train on a seeded share of the corpus.", gt=0, le=1)
+    optimizer: Literal["adagrad", "sgd", "adam"] = _setting("adagrad", "How rows are updated.")
+    lr: float | None = _setting(None, "The first learning rate; by default the model's own.", gt=0)
+    clip: float | None = _setting(None, "The longest gradient of a row; 0 for no limit.", ge=0)
+    batch: int | None = _setting(None, "Words in a step; by default it suits the corpus.", ge=1, le=2**20)
+    subword: Literal["none", "ngram", "bpe", "wordpiece", "unigram"] = _setting(
+        "none", "Build words from character n-grams or pieces."
+    )
+    minn: int = _setting(3, "The shortest n-gram.", ge=1, le=100)
+    maxn: int = _setting(6, "The longest n-gram.", ge=1, le=100)
+    buckets: int | None = _setting(None, "Rows that n-grams hash to; by default 30 a word.", ge=1, le=10**9)
+    pieces: int = _setting(30_000, "The most pieces that a tokenizer learns.", ge=2, le=10**7)
+    export: Literal["input", "sum"] | None = _setting(
+        None, "The input table, or the sum of both; by default the sum, but input with subwords."
+    )
+    normalize: bool = _setting(False, "Give each vector length 1.")
+    device: str = _setting("cpu", "cpu, cuda or cuda:N.")
 
     def __post_init__(self) -> None:
-        for field in fields(self):
-            value = getattr(self, field.name)
-            if value is not None or field.default is not None:
-                object.__setattr__(self, field.name, _checked(field.name, value))
-        if self.fraction > 1:
-            raise WvbenchError(f"fraction must be at most 1, not {self.fraction}")
+        object.__setattr__(self, "device", str(self.device))  # it may be a torch.device
+        for setting in fields(self):
+            if (value := getattr(self, setting.name)) is not setting.default:
+                object.__setattr__(self, setting.name, _validated(setting, value))
         if self.minn > self.maxn:
             raise WvbenchError(f"minn ({self.minn}) must not be above maxn ({self.maxn})")
         if self.export == "sum" and self.learns_tokenizer:
@@ -100,7 +86,7 @@ class Settings:
 
 def split_options(options: dict[str, Any]) -> tuple[Preparation, Settings]:
     """Sort keyword arguments into the two groups."""
-    cleaning, model = ([field.name for field in fields(group)] for group in (Preparation, Settings))
+    cleaning, model = ([setting.name for setting in fields(group)] for group in (Preparation, Settings))
     for name in options:
         if name not in cleaning + model:
             raise unknown("setting", name, model + cleaning)
@@ -110,22 +96,15 @@ def split_options(options: dict[str, Any]) -> tuple[Preparation, Settings]:
     )
 
 
-def _checked(name: str, value: Any) -> Any:
-    """The value as a plain Python one, if it is in range."""
-    if name in _CHOICES and value not in get_args(_CHOICES[name]):
-        raise unknown(name, str(value), get_args(_CHOICES[name]))
-    if name in _WHOLE_NUMBERS:
-        low, high = _WHOLE_NUMBERS[name]
-        if not isinstance(value, Integral) or not low <= int(value) <= high:
-            raise WvbenchError(f"{name} must be a whole number from {low:,} to {high:,}, not {value!r}")
-        return int(value)
-    if name in _MAY_BE_ZERO:
-        if (
-            not isinstance(value, Real)
-            or not 0 <= float(value) < math.inf
-            or not (value or _MAY_BE_ZERO[name])
-        ):
-            wanted = "zero or a positive number" if _MAY_BE_ZERO[name] else "a positive number"
-            raise WvbenchError(f"{name} must be {wanted}, not {value!r}")
-        return float(value)
-    return str(value) if name == "device" else value
+def _validated(setting: Field[Any], value: object) -> object:
+    """The value as a plain Python one, if it has the setting's type and is within its limits."""
+    import pydantic  # here, so that `wvbench --help` does not wait for it
+
+    limited: Any = Annotated[setting.type, pydantic.Field(**setting.metadata)]
+    try:
+        return pydantic.TypeAdapter(limited, config={"allow_inf_nan": False}).validate_python(value)
+    except pydantic.ValidationError as error:
+        if get_origin(setting.type) is Literal:
+            raise unknown(setting.name, str(value), get_args(setting.type)) from error
+        problem = error.errors()[0]["msg"].replace("Input should", f"{setting.name} must")
+        raise WvbenchError(f"{problem.replace('valid integer', 'whole number')}, not {value!r}") from error

@@ -51,7 +51,7 @@ class ThreadedSteps(Steps):
             torch.set_num_threads(1)
             pending: list[RowGradients] = []
             try:
-                # The last round only hands in what is pending.
+                # One extra round applies the gradients of the last batches.
                 for number in range(thread, len(batches) + self.threads, self.threads):
                     tiles = batches[number % len(batches)]
                     with at_output.turn(thread):
@@ -104,16 +104,16 @@ class GraphedSteps(Steps):
     slots: list[Tensor] = field(default_factory=list)
 
     def step(self, tiles: Tiles, rate: Tensor) -> None:
-        if self.slots and self.slots[0].shape == tiles.targets.shape:
+        if self.slots and self.slots[0].shape == tiles.output_rows.shape:
             for slot, values in zip(self.slots, (*tiles, rate), strict=True):
                 slot.copy_(values)
             self.graph.replay()
             return
         super().step(tiles, rate)  # the first also warms up the libraries, which a capture cannot
         if not self.slots:
-            targets, lines, rate = self.slots = [values.clone() for values in (*tiles, rate)]
+            output_rows, lines, rate = self.slots = [values.clone() for values in (*tiles, rate)]
             with torch.cuda.graph(self.graph, stream=torch.cuda.Stream()):  # type: ignore[no-untyped-call]
-                super().step(Tiles(targets, lines), rate)
+                super().step(Tiles(output_rows, lines), rate)
 
     def run(self, batches: Sequence[Tiles], rates: Sequence[Tensor]) -> None:
         with torch.cuda.device(self.model.input.device):

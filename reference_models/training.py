@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import wvbench
 from reference_models.checkpoints import Checkpoint, workspace
@@ -24,6 +24,9 @@ from wvbench.formats.names import stem
 from wvbench.io.corpus import CorpusLike, EncodedCorpus, paths_in
 from wvbench.io.files import StrPath
 
+if TYPE_CHECKING:
+    from wvbench.tasks.loading import SuiteLike
+
 RECORD_VERSION = 1
 MOST_DROPPED = 0.02
 
@@ -35,14 +38,19 @@ def train(
     output: StrPath | None = None,
     *,
     resume: bool = False,
-    suites: Sequence[Any] = (),
+    suites: Sequence["SuiteLike"] = (),
     report: Report = lambda line: None,
     **settings: Any,
 ) -> Vectors:
-    """Train word vectors, and save them if there is an `output`.
+    """Train word vectors on a corpus.
 
-    `settings` are the fields of `Settings` and `Preparation`. `suites` are scored after each epoch.
-    `report`, such as `print`, is given a line about the corpus and one about each epoch.
+    Args:
+        corpus: Text files, folders, data sets, an iterable of token lists, or an encoded corpus.
+        output: Where to save the vectors, in the format that its extension names. None saves nothing.
+        resume: Go on from the last finished epoch of a broken-off run with the same `output`.
+        suites: Suites to score after each epoch.
+        report: A function, such as `print`, that gets a line about the corpus and one about each epoch.
+        settings: The fields of `Settings` and `Preparation`, such as `dim=300` or `lower=True`.
     """
     preparation, chosen = split_options(settings)
     device = torch_device(chosen.device)
@@ -50,10 +58,7 @@ def train(
         _check_output(Path(output), corpus, chosen)
     elif resume:
         raise WvbenchError("resume needs the output path of the run to resume")
-    if suites:
-        from wvbench.tasks.loading import load_suites
-
-        suites = load_suites(suites)
+    suites = wvbench.load_suites(suites) if suites else ()
 
     # A step's operations are too small to share out, so the trainer gives each thread whole steps.
     with workspace(output) as folder, one_torch_thread():
@@ -131,9 +136,9 @@ def _warn_if_untrained(loss: float, settings: Settings) -> None:
         warn("the loss is no better than guessing; small corpora need more --epochs, or --sample 0")
 
 
-def _scores(vectors: Vectors, suites: Sequence[Any]) -> dict[str, dict[str, Any]]:
+def _scores(vectors: Vectors, suites: Sequence["SuiteLike"]) -> dict[str, dict[str, Any]]:
     scored = wvbench.evaluate(vectors, suites).suites
-    return {name: {"score": each.score, "status": each.status} for name, each in scored.items()}
+    return {name: {"score": suite.score, "status": suite.status} for name, suite in scored.items()}
 
 
 def _epoch_line(epoch: dict[str, Any]) -> str:

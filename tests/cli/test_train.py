@@ -7,7 +7,6 @@ import pytest
 
 import wvbench
 from reference_models import Preparation, Settings
-from wvbench.cli.training import CorpusFlags, ModelFlags
 
 pytest.importorskip("torch")
 
@@ -23,9 +22,10 @@ def corpus(tmp_path):
     return path
 
 
-def test_the_flags_are_the_settings():
-    assert dataclasses.asdict(ModelFlags()) == dataclasses.asdict(Settings())
-    assert dataclasses.asdict(CorpusFlags()) == dataclasses.asdict(Preparation())
+def test_every_setting_is_a_flag(cli):
+    shown = cli("train", "--help").out
+    for setting in dataclasses.fields(Settings) + dataclasses.fields(Preparation):
+        assert f"--{setting.name.replace('_', '-')} " in shown
 
 
 def test_train_reports_progress_on_stderr_and_saves(cli, corpus, tmp_path):

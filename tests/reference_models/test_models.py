@@ -13,7 +13,7 @@ BAGS = [[word, 9 + word % 3, 9, 9][: 1 + word % 4] for word in range(WORDS)]  # 
 def textbook_loss(kind, inputs, outputs, tiles):
     """One pair at a time. Returns the summed loss and the number of predictions."""
     total = predictions = 0
-    for targets, lines in zip(tiles.targets.tolist(), tiles.lines.tolist(), strict=True):
+    for targets, lines in zip(tiles.output_rows.tolist(), tiles.lines.tolist(), strict=True):
         words, negatives = targets[:WIDTH], targets[WIDTH:]
 
         def loss(hidden, word, negatives=negatives):

@@ -3,11 +3,12 @@ from collections import Counter
 import numpy as np
 import pytest
 import torch
-from scipy.stats import binom, chisquare
+from scipy.stats import binom
 
 from reference_models import Settings, SkipGram, encode
 from reference_models.corpus.selection import Selection
-from reference_models.sampling import CHUNK_TOKENS, NoiseSampler, TileSampler, keep_chances
+from reference_models.sampling import CHUNK_TOKENS, TileSampler, draw_negatives, keep_chances
+from wvbench.core.devices import one_torch_thread
 
 CPU = torch.device("cpu")
 
@@ -24,10 +25,14 @@ def words_dealt(sampler, epoch):
 
 @pytest.mark.parametrize("counts", [[5, 5], [10**6, 3, 2], 10**5 // np.arange(1, 300)])
 def test_negatives_follow_counts_to_the_power_of_three_quarters(counts):
-    counts = np.array(counts)
-    drawn = NoiseSampler(counts, CPU).draw(1_000_000, torch.Generator().manual_seed(0))
-    expected = counts**0.75 / (counts**0.75).sum() * len(drawn)
-    assert chisquare(np.bincount(drawn, minlength=len(counts)), expected).pvalue > 0.001
+    counts, generator = torch.tensor(counts), torch.Generator().manual_seed(0)
+    with one_torch_thread():
+        drawn = torch.stack([draw_negatives(counts, 50, generator) for _ in range(4000)])
+    chances = counts.numpy() ** 0.75 / (counts.numpy() ** 0.75).sum()
+    for words in drawn.flatten(), drawn[:, 0]:  # the order is random too
+        low, high = binom.interval(1 - 1e-6, len(words), chances)
+        found = np.bincount(words, minlength=len(counts))
+        assert ((low <= found) & (found <= high)).all()
 
 
 def test_keep_chances_match_gensim():

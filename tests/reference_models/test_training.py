@@ -63,10 +63,20 @@ def test_torch_is_left_as_it_was(corpus, quick):
     assert torch.is_grad_enabled()
 
 
-def test_exports(corpus, quick):
+def test_exports_are_the_input_table_or_its_sum_with_the_output_table(corpus, quick, tmp_path):
+    def stop_after_the_last_epoch(line):
+        if line.startswith("epoch 2/2"):
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        train(corpus, tmp_path / "v.bin", report=stop_after_the_last_epoch, **quick)
+    with np.load(tmp_path / "v.bin.wvbench-checkpoint/state.npz") as state:
+        input_table, output_table = state["model.input"], state["model.output"]
     inputs, both = (train(corpus, export=export, **quick).matrix for export in ("input", "sum"))
     unit = train(corpus, export="sum", normalize=True, **quick).matrix
-    assert not np.allclose(inputs, both, atol=0.1)
+    assert np.abs(output_table).mean() > 0.1
+    np.testing.assert_array_equal(inputs, input_table)
+    np.testing.assert_array_equal(both, input_table + output_table)
     np.testing.assert_allclose(unit, both / np.linalg.norm(both, axis=1, keepdims=True), atol=1e-6)
 
 
@@ -132,12 +142,14 @@ def test_only_the_same_run_is_resumed(corpus, topics, quick, tmp_path):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"dim": 0}, "dim must be a whole number from 1"),
+        ({"dim": 0}, "dim must be greater than or equal to 1, not 0"),
         ({"epochs": 2.5}, "epochs must be a whole number"),
-        ({"sample": float("nan")}, "sample must be zero or a positive number"),
-        ({"lr": 0}, "lr must be a positive number"),
-        ({"fraction": 2}, "fraction must be at most 1"),
+        ({"sample": float("nan")}, "sample must be a finite number"),
+        ({"lr": 0}, "lr must be greater than 0"),
+        ({"fraction": 2}, "fraction must be less than or equal to 1"),
         ({"model": "skip-gram"}, "did you mean 'skipgram'"),
+        ({"export": "both"}, "export must be 'input' or 'sum', not 'both'"),
+        ({"dim": None}, "dim must be a whole number"),
         ({"epoch": 3}, "did you mean 'epochs'"),
         ({"subword": "bpe", "export": "sum"}, "export must be 'input'"),
         ({"device": "gpu"}, "unknown device"),
@@ -153,8 +165,8 @@ def test_bad_settings(corpus, options, message):
         train(corpus, **options)
 
 
-def test_settings_need_neither_torch_nor_numpy():
-    code = "import sys, reference_models; sys.exit(bool({'torch', 'numpy'} & set(sys.modules)))"
+def test_settings_load_no_heavy_library():
+    code = "import sys, reference_models; sys.exit(bool({'torch', 'numpy', 'pydantic'} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 

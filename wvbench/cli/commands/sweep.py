@@ -38,7 +38,7 @@ def run(
     from wvbench.render.terminal import show
     from wvbench.tasks.loading import load_suites
 
-    fixed = vars(model.build()) | vars(preparation.build())
+    fixed = vars(model) | vars(preparation)
     loaded = {suite.name: suite for suite in suites.load()}
     values: dict[str, list[Any]] = {}
     for name, listed in map(split_setting, grid):

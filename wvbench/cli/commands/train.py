@@ -21,7 +21,6 @@ def run(
     resume: Annotated[bool, typer.Option("--resume", help="Go on from the last finished epoch.")] = False,
 ) -> None:
     """Train skip-gram or CBOW vectors on a corpus. Any --suite is scored after each epoch."""
-    options = vars(model.build()) | vars(preparation.build())  # checked before the wait for torch
     from reference_models import train
 
     vectors = train(
@@ -30,6 +29,7 @@ def run(
         resume=resume,
         suites=suites.load() if suites.suite else (),
         report=lambda line: print(printable(line), file=sys.stderr),
-        **options,
+        **vars(model),
+        **vars(preparation),
     )
     print(printable(f"saved {len(vectors):,} vectors x {vectors.dim} to {output}"))

@@ -126,7 +126,7 @@ def paths_in(corpus: CorpusLike) -> list[Path]:
 
 def _parts(corpus: CorpusLike) -> list[Any]:
     """Each path as a `Path` and each hub address as a string. Anything else is one part."""
-    names = corpus if isinstance(corpus, Sequence) and not isinstance(corpus, str) else [corpus]
+    names: Any = corpus if isinstance(corpus, Sequence) and not isinstance(corpus, str) else [corpus]
     if not names or not all(isinstance(name, str | os.PathLike) for name in names):
         return [corpus]
     return [name if str(name).startswith(records.HUB_PREFIX) else _existing(Path(name)) for name in names]
