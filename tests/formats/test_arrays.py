@@ -28,7 +28,9 @@ LISTS = {
     "words.csv": lambda words: "word;count\n" + "".join(f"{word};5\n" for word in words) + ";\n",
     "model.vocab": lambda words: "".join(f"{word} {99 - row}\n" for row, word in enumerate(words)),
     "model.txt": lambda words: "word\n" + "\n".join(words),
-    "model_vocab.tsv": lambda words: "".join(f"{word}\t{words.index(word)}\n" for word in sorted(words)),
+    "model_vocab.tsv": lambda words: (
+        "word\tid\n" + "".join(f"{w}\t{words.index(w)}\n" for w in sorted(words))
+    ),
     "vocab.json": json.dumps,
     "model.json": json.dumps,
     "word2idx.json": lambda words: json.dumps({word: words.index(word) for word in sorted(words)}),

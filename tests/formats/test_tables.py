@@ -53,7 +53,7 @@ def test_csv_whose_first_row_happens_to_count(write):
 
 
 def test_csv_with_a_column_of_misspelt_numbers(write, refused):
-    refused(write("v.csv", "word,a,b,c\ncat,1,2,\u22120.5\ndog,3,4,(0.2)\n"), "line 2 has '\u22120.5'")
+    refused(write("v.csv", "word,a,b,c\ncat,1,2,\u22120.5\ndog,3,4,(0.2)\n"), r"line 3 has '\(0.2\)'")
 
 
 @pytest.mark.filterwarnings("ignore:.*'My vectors' has no numbers")

@@ -7,8 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from wvbench.core.errors import WvbenchError, unknown
+from wvbench.io.tables import Role, named_columns
 
-WORD_NAMES = ("words", "word", "vocab", "vocabulary", "tokens", "token", "keys", "key", "itos", "term")
+WORD_ROLE = {"word": Role("words? tokens? terms? vocab(ulary)? keys? itos labels? name text")}
+"""What an array or column of words is called."""
 _BOOKKEEPING = re.compile(r"id|idx|index|rank|row|counts?|freq(uency)?|norm|unnamed: 0|__index_level_\d+__")
 
 
@@ -35,16 +37,16 @@ def choose(every: Collection[str], fitting: Sequence[str], wanted: str | None) -
 
 def choose_words(names: Sequence[str]) -> str:
     """Which of several arrays or columns of text holds the words."""
-    likely = [name for name in names if name.rpartition("/")[2].lower() in WORD_NAMES]
-    if len(names) > 1 and len(likely) != 1:
+    named = named_columns([name.rpartition("/")[2] for name in names], WORD_ROLE)
+    if len(names) > 1 and not named:
         raise WvbenchError(f"any of {listing(names)} could hold the words; name that one 'words'")
-    return (likely or names)[0]
+    return names[named.get("word", 0)]
 
 
 def listing(names: Sequence[str]) -> str:
     return ", ".join(names[:8]) + (f" and {len(names) - 8:,} more" if names[8:] else "")
 
 
-def is_bookkeeping(column: str) -> bool:
-    """Whether a column of numbers with this name is about the word, and no part of its vector."""
-    return bool(_BOOKKEEPING.fullmatch(column.strip().lower()))
+def is_bookkeeping(name: str, first: bool = False) -> bool:
+    """Whether a column of numbers is no part of the vector. pandas' index comes `first` and has no name."""
+    return bool(_BOOKKEEPING.fullmatch(name.strip().lower())) if name else first

@@ -1,22 +1,25 @@
 """The words of a matrix that has none: named with `--vocab`, or found beside it."""
 
 import csv
-import io
 import re
 from collections.abc import Collection
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
 from wvbench.core.errors import WvbenchError
 from wvbench.formats import names, npy_arrays
+from wvbench.formats.faults import naming
 from wvbench.formats.lines import sample
 from wvbench.formats.options import Options
+from wvbench.formats.tensors import WORD_ROLE
 from wvbench.io.compression import unwrap
 from wvbench.io.limits import MAX_WORD_BYTES
 from wvbench.io.source import DiskSource, Source
+from wvbench.io.tables import Role, Row, detect_dialect, find_header, named_columns
 
 _COUNTED = re.compile(r"(.*) \d+")
-_HEADINGS = ("word", "words", "token", "tokens", "label", "labels", "name", "key", "term", "text", "vocab")
+_ROLES = WORD_ROLE | {"index": Role("row (word|token)?(index|idx|id)", required=False)}
 
 
 def word_list(matrix: Source, options: Options, heights: Collection[int]) -> list[str]:
@@ -62,14 +65,13 @@ def _could_be_list(file: Source) -> bool:
 
 
 def _read(file: Source, heights: Collection[int]) -> list[str]:
-    try:
-        words = _parse(unwrap(file), heights)
+    with naming(f"the word list {file.name}"):
+        try:
+            words = _parse(unwrap(file), heights)
+        except (ValueError, csv.Error) as error:
+            raise WvbenchError(error) from error
         if max(map(len, words), default=0) > MAX_WORD_BYTES:
             raise WvbenchError(f"a word is over {MAX_WORD_BYTES:,} characters long")
-    except OSError as error:
-        raise WvbenchError(f"the word list {file.name}: {error.strerror}") from error
-    except (WvbenchError, ValueError, csv.Error) as error:
-        raise WvbenchError(f"the word list {file.name}: {error}") from error
     return words
 
 
@@ -85,16 +87,20 @@ def _parse(file: Source, heights: Collection[int]) -> list[str]:
         lines = [line for line in lines if line.strip(" \t")]
     elif len(lines) not in heights and not lines[-1].strip(" \t"):
         lines.pop()
-    if ".csv" in file.name.lower() and lines:
-        rows = csv.reader(io.StringIO("\n".join(lines)), delimiter=max(",;\t", key=lines[0].count))
-        return _from_columns([row for row in rows if "".join(row).strip()], heights)
-    if all("\t" in line for line in lines):
-        return _from_columns([line.split("\t") for line in lines], heights)
-    if ".tsv" not in file.name.lower():  # the projector's labels are taken as they are
-        lines = _without_padding(lines)
-        if all(map(_COUNTED.fullmatch, lines)):
-            return _from_columns([line.rsplit(" ", 1) for line in lines], heights)
-    return lines[1:] if len(lines) - 1 in heights and lines[0].lower() in _HEADINGS else lines
+    return _from_columns(_columns(lines, file.name.lower()), heights) if lines else []
+
+
+def _columns(lines: list[str], file_name: str) -> list[list[str]]:
+    """Commas separate columns only in a CSV file, as they are common in words."""
+    if ".csv" in file_name or ("\t" in lines[-1] and detect_dialect(lines).delimiter == "\t"):
+        rows = [row.cells for row in detect_dialect(lines, fallback=",").raw_rows(lines) if any(row.cells)]
+    elif ".tsv" in file_name:  # the projector's labels are taken as they are
+        return [lines]
+    elif all(map(_COUNTED.fullmatch, lines := _without_padding(lines))):
+        rows = [line.rsplit(" ", 1) for line in lines]
+    else:
+        return [lines]
+    return [_without_padding(list(column)) for column in zip_longest(*rows, fillvalue="")] or [[]]
 
 
 def _without_padding(lines: list[str]) -> list[str]:
@@ -103,23 +109,30 @@ def _without_padding(lines: list[str]) -> list[str]:
     return bare if bare == lines or len(set(bare)) == len(set(lines)) else lines
 
 
-def _from_columns(rows: list[list[str]], heights: Collection[int]) -> list[str]:
+def _from_columns(columns: list[list[str]], heights: Collection[int]) -> list[str]:
     """The column that is headed as words, or else the first that is not all numbers."""
-    if not rows:
-        return []
-    headings = [cell.strip().lower() for cell in rows[0]]
-    is_named = any(heading in _HEADINGS for heading in headings)
-    could_be_header = is_named if len(headings) == 1 else not any(map(str.isdecimal, headings[1:]))
-    # Names over several columns are a header even when the count then falls short, which is reported.
-    has_header = could_be_header and (len(rows) not in heights or (is_named and len(headings) > 1))
-    columns = [list(column) for column in zip(*rows[has_header:], strict=False)] or [[]]
-    numbers = [column for column in columns if all(map(str.isdecimal, column))]
-    named = [columns[at] for name in _HEADINGS for at in range(len(columns)) if headings[at] == name]
-    words = next((each for each in named * has_header + columns if each not in numbers), columns[0])
-    # A column that holds every row number once says which row each word has. Counts do not include 0.
-    rows_of = [list(map(int, column)) for column in numbers if column is not words and "0" in column]
-    order = next((each for each in rows_of if sorted(each) == list(range(len(words)))), None)
-    return words if order is None else [word for _, word in sorted(zip(order, words, strict=True))]
+    start = _first_data_row(columns, heights)
+    named = named_columns([column[start - 1] for column in columns], _ROLES) if start else {}
+    columns = [column[start:] for column in columns]
+    texts = (column for column in columns if not all(map(str.isdecimal, column)))
+    words = columns[named["word"]] if "word" in named else next(texts, columns[0])
+    if "index" in named and all(map(str.isdecimal, indices := columns[named["index"]])):
+        rows = list(map(int, indices))
+        if sorted(rows) in (list(range(len(rows))), list(range(1, len(rows) + 1))):
+            return [word for _, word in sorted(zip(rows, words, strict=True))]
+    return words
+
+
+def _first_data_row(columns: list[list[str]], heights: Collection[int]) -> int:
+    """A header can look like any other row, so the count of rows below it must fit, or its names be known."""
+    top = [Row(0, list(cells)) for cells in zip(*(column[:40] for column in columns), strict=True)]
+    header = find_header(top, _ROLES)
+    if header is None and len(columns) > 1 and len(columns[0]) - 1 in heights:
+        header = 0  # the projector's metadata has a header of any names
+    if header is None or any(map(str.isdecimal, top[header].cells[1:])):
+        return 0
+    fits = len(columns[0]) - header - 1 in heights and len(columns[0]) not in heights
+    return header + 1 if fits or (header == 0 and len(columns) > 1) else 0
 
 
 def _from_json(content: Any) -> list[str]:

@@ -1,6 +1,5 @@
 """CSV and TSV: a column of words, and a column for each dimension or one that holds whole vectors."""
 
-import csv
 import re
 from collections.abc import Iterable, Iterator
 from functools import partial
@@ -16,29 +15,31 @@ from wvbench.formats.lines import BadLine, ParsedLines
 from wvbench.formats.options import Options
 from wvbench.formats.word_lists import word_list
 from wvbench.io.limits import MAX_LINE_BYTES
-from wvbench.io.source import HEAD_BYTES, Source
+from wvbench.io.source import Source
+from wvbench.io.tables import Row, as_number
 
+_LARGEST = float(np.finfo(np.float32).max)
 _QUOTED = re.compile(r'"(?:[^"]|"")*+"')
 _PUNCTUATION_TO_SPACES = bytes.maketrans(b"[](){},\r\n", b" " * 9)
 
 
 def matches(source: Source) -> bool:
-    return detect(source.head, is_whole=len(source.head) < HEAD_BYTES) is not None
+    return detect(source.head) is not None
 
 
 def read(source: Source, options: Options) -> Vectors:
-    layout = detect(lines.first_block(source), is_whole=True)
+    layout = detect(lines.first_block(source))
     if layout is None:
         raise WvbenchError("it is not a table of words and numbers split by commas, semicolons or tabs")
     if layout.title:
         warn(f"{source.name}: the line {layout.title[:60]!r} has no numbers, and is skipped as a title")
     start = sum(map(len, source.head.splitlines(keepends=True)[: layout.skipped_lines]))
     blocks = lines.blocks(source, start)
-    blocks = _whole_records(blocks) if layout.dialect.is_quoted else blocks
+    blocks = _whole_records(blocks) if layout.dialect.quoted else blocks
     table = lines.gather(source, start, layout.dim, blocks, partial(_parse, layout))
     if layout.word_column is None:
         return Vectors(word_list(source, options, [len(table.matrix)]), table.matrix)
-    return Vectors(table.words if layout.dialect.is_quoted else _unquoted(table.words), table.matrix)
+    return Vectors(table.words if layout.dialect.quoted else _unquoted(table.words), table.matrix)
 
 
 def _whole_records(blocks: Iterable[bytes]) -> Iterator[bytes]:
@@ -65,16 +66,12 @@ def _unquoted(words: list[str]) -> list[str]:
 def _parse(layout: Layout, block: bytes) -> ParsedLines:
     lines.refuse_endless(block)
     try:
-        return _parse_fast(layout, block, block.count(b"\n"))
+        return _parse_with_arrow(layout, block)
     except (ValueError, BadLine):
-        pass
-    _refuse_faults(layout, block)
-    # No row is at fault, so what stopped Arrow was a row of empty cells, as spreadsheets leave them.
-    filled = re.sub(rb"(?m)^[\s%b]*$" % re.escape(layout.dialect.delimiter).encode(), b"", block)
-    return _parse_fast(layout, filled, block.count(b"\n"))
+        return _parse_row_by_row(layout, block)
 
 
-def _parse_fast(layout: Layout, block: bytes, line_count: int) -> ParsedLines:
+def _parse_with_arrow(layout: Layout, block: bytes) -> ParsedLines:
     import pyarrow as pa
     from pyarrow.csv import ConvertOptions, ParseOptions, ReadOptions, read_csv
 
@@ -84,11 +81,11 @@ def _parse_fast(layout: Layout, block: bytes, line_count: int) -> ParsedLines:
         types[str(layout.word_column)] = pa.binary()
     names = list(map(str, range(layout.width)))
     table = read_csv(
-        pa.py_buffer(block or b"\n"),
+        pa.py_buffer(block),
         ReadOptions(use_threads=False, block_size=len(block) + 2, column_names=names),
         ParseOptions(
             delimiter=layout.dialect.delimiter,
-            quote_char=layout.dialect.is_quoted and '"',
+            quote_char=layout.dialect.quoted and '"',
             newlines_in_values=True,
         ),
         ConvertOptions(
@@ -96,7 +93,7 @@ def _parse_fast(layout: Layout, block: bytes, line_count: int) -> ParsedLines:
         ),
     )
     if not len(table):
-        return ParsedLines([], np.empty((0, layout.dim), np.float32), line_count)
+        raise ValueError("the block has only blank lines")
     if layout.is_packed:
         cells = [cell.translate(_PUNCTUATION_TO_SPACES) for cell in table[values[0]].to_pylist()]
         matrix = lines.parse(b"\n".join([*cells, b""]), layout.dim, labelled=False).matrix
@@ -105,35 +102,39 @@ def _parse_fast(layout: Layout, block: bytes, line_count: int) -> ParsedLines:
     if len(matrix) != len(table) or not np.isfinite(matrix).all():
         raise ValueError("a vector is empty, or too large for float32")
     words = [] if layout.word_column is None else table[str(layout.word_column)].to_pylist()
-    return ParsedLines([word.decode(errors="replace") for word in words], matrix, line_count)
+    return ParsedLines([word.decode(errors="replace") for word in words], matrix, block.count(b"\n"))
 
 
-def _refuse_faults(layout: Layout, block: bytes) -> None:
-    """Go through the rows one by one, to name the line that Arrow stopped at."""
-    reader, line = layout.dialect.records(block.decode(errors="replace")), 0
+def _parse_row_by_row(layout: Layout, block: bytes) -> ParsedLines:
+    """For a block that Arrow refuses: skip the empty rows that spreadsheets leave, and name any fault."""
+    text_lines = block.decode(errors="replace").removesuffix("\n").split("\n")
+    words, vectors, next_line = [], [], 0
     try:
-        for cells in reader:
-            if len(cells) != layout.width and reader.line_num > line + 1:
-                raise csv.Error
-            if "".join(cells).strip() and (fault := _fault(layout, cells)):
-                raise BadLine(line, fault)
-            line = reader.line_num
-    except csv.Error:
-        raise BadLine(line, "opens a quote that it does not close") from None
+        for row in layout.dialect.raw_rows(text_lines):
+            next_line = row.line + "".join(row.cells).count("\n")
+            if "".join(row.cells).strip():
+                vectors.append(_vector(layout, row))
+                words += [] if layout.word_column is None else [row.cell(layout.word_column)]
+    except BadLine:
+        raise
+    except WvbenchError:
+        raise BadLine(next_line, "opens a quote that it does not close") from None
+    return ParsedLines(words, np.array(vectors, np.float32).reshape(-1, layout.dim), len(text_lines))
 
 
-def _fault(layout: Layout, cells: list[str]) -> str | None:
-    if len(cells) != layout.width:
-        return lines.miscount(max(0, layout.dim + len(cells) - layout.width), layout.dim)
-    values = [cells[at].encode() for at in layout.value_columns]
+def _vector(layout: Layout, row: Row) -> list[float]:
+    values = [row.cell(column).strip() for column in layout.value_columns]
     if layout.is_packed:
-        values = values[0].translate(_PUNCTUATION_TO_SPACES).split()
-    if len(values) != layout.dim:
-        return lines.miscount(len(values), layout.dim)
-    swap = bytes.maketrans(layout.decimal_mark.encode() + b".", b"." + layout.decimal_mark.encode())
+        values = values[0].encode().translate(_PUNCTUATION_TO_SPACES).decode().split()
+    if (count := len(values) + len(row.cells) - layout.width) != layout.dim:
+        raise BadLine(row.line - 1, lines.miscount(max(0, count), layout.dim))
+    numbers = []
     for value in values:
-        if not lines.NUMBER.fullmatch(number := value.strip().translate(swap)):
-            return lines.not_a_number(value.decode())
-        if not abs(float(number)) <= float(np.finfo(np.float32).max):
-            return lines.non_finite(None if layout.word_column is None else cells[layout.word_column])
-    return None
+        number = as_number(value, layout.decimal_mark)
+        if number is None and not re.fullmatch(r"(?i)[-+]?(nan|inf|infinity)", value):
+            raise BadLine(row.line - 1, lines.not_a_number(value))
+        if number is None or abs(number) > _LARGEST:
+            word = None if layout.word_column is None else row.cell(layout.word_column)
+            raise BadLine(row.line - 1, lines.non_finite(word))
+        numbers.append(number)
+    return numbers

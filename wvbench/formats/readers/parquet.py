@@ -10,13 +10,15 @@ from wvbench.core.errors import WvbenchError
 from wvbench.core.vectors import Vectors
 from wvbench.formats.options import Options
 from wvbench.formats.rows import GrowingMatrix
-from wvbench.formats.tensors import WORD_NAMES, choose, choose_words, is_bookkeeping
+from wvbench.formats.tensors import WORD_ROLE, choose, choose_words, is_bookkeeping
 from wvbench.formats.word_lists import word_list
 from wvbench.io.limits import check_shape, truncated
 from wvbench.io.source import Source
+from wvbench.io.tables import named_columns
 
 UNWRITABLE = r"(?!)"  # it holds any word
 
+_INDEX = "__index_level_0__"  # where pandas stores a frame's index
 _ROWS_AT_ONCE = 4096
 
 
@@ -66,7 +68,7 @@ def _columns(schema: Any, options: Options) -> tuple[str | None, list[str]]:
     texts = named(
         types.is_string, types.is_large_string, types.is_string_view, types.is_binary, types.is_dictionary
     )
-    keys = [name for name in named(types.is_integer) if name in (*WORD_NAMES, "__index_level_0__")]
+    keys = [name for name in named(types.is_integer) if name == _INDEX or named_columns([name], WORD_ROLE)]
     word_column = choose_words(texts or keys) if texts or keys else None
     if (lists := named(is_vector)) or options.tensor:
         return word_column, [choose(lists, lists, options.tensor)]
