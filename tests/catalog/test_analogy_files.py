@@ -57,7 +57,7 @@ def test_a_folder_of_relations_has_groups_and_sections(tmp_path):
 def test_a_relation_that_makes_too_many_questions_is_refused(tmp_path):
     (path := tmp_path / "big.txt").write_text("".join(f"a{n}\tb{n}\n" for n in range(2000)))
     with pytest.raises(WvbenchError, match="more than 2,000,000 questions"):
-        load_suites(path)
+        load_suites(path, task="analogy")
 
 
 @pytest.mark.parametrize(

@@ -61,7 +61,8 @@ def test_a_saved_tagging_set_with_one_split_gets_a_drawn_one(tmp_path):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({}, "which column of 'title', 'said', 'mood' holds the text"),
+        ({}, "task=classification"),
+        ({"task": "classification"}, "which column of 'title', 'said', 'mood' holds the text"),
         ({"columns": {"text": "sad"}}, "did you mean 'said'"),
         ({"columns": COLUMNS, "splits": {"test": "tests"}}, "unknown split 'tests'"),
     ],

@@ -5,7 +5,6 @@ import io
 import json
 import random
 import re
-from contextlib import suppress
 
 import pytest
 
@@ -57,7 +56,6 @@ CLEAN = table([("text", "label"), *TEXTS])
 TEXT_LAYOUTS = {
     "bom.csv": "\ufeff" + CLEAN,
     "semicolons.csv": "sep=;\n" + table([("Review", "Sentiment"), *TEXTS], delimiter=";"),
-    "no-header.csv": table(TEXTS, quoting=csv.QUOTE_ALL),
     "indexed.csv": table([("", "label", "text"), *((n, b, a) for n, (a, b) in enumerate(TEXTS))]),
     "line-breaks.csv": table([("label", "text"), *((b, a.replace(" was", "\nwas")) for a, b in TEXTS)]),
     "line-breaks.tsv": table(
@@ -67,7 +65,7 @@ TEXT_LAYOUTS = {
         [("id", "text", "label"), *((a[5:7], a.replace(" ", "\t"), b) for a, b in TEXTS)], delimiter="\t"
     ),
     "typed.csv": CLEAN + ",\n\n",
-    "unquoted.tsv": lines("{1}\t{0}"),
+    "unquoted.tsv": "label\ttext\n" + lines("{1}\t{0}"),
     "label-first.txt": lines("__label__{1} {0}"),
     "records.jsonl": json_lines({"text": a, "label": b} for a, b in TEXTS),
     "array.json": json.dumps([{"sentence": a, "class": b} for a, b in TEXTS], indent=1),
@@ -123,7 +121,7 @@ def test_a_title_and_unusual_column_names_are_passed_over_aloud(read):
     with pytest.warns(WvbenchWarning, match="line 1 is read as a title"):
         titled = read("titled.csv", "Our reviews\n\n" + CLEAN)
     with pytest.warns(WvbenchWarning, match="line 1 is read as a header"):
-        german = read("german.csv", table([("Satz", "Urteil"), *TEXTS]))
+        german = read("german.csv", table([("Satz", "Urteil"), *TEXTS]), task="classification")
     assert titled.data == german.data == read("clean.csv", CLEAN).data
 
 
@@ -156,9 +154,8 @@ THREE_WAYS = with_split(lambda n: ["train", "validation", "test"][n % 3])
             CLEAN + "good, we say,good\n",
             "line 42: a ragged row: 2 cells are expected, and it fills 3",
         ),
-        ("x.csv", CLEAN + "no label here\n", "line 42: a ragged row"),
+        ("x.csv", CLEAN + "no label here\n", "line 42: the label is missing"),
         ("x.csv", CLEAN + "a film,#N/A\n", "line 42: the label is missing"),
-        ("x.csv", CLEAN + ",good\n", "line 42: the text is missing"),
         ("x.csv", CLEAN + '"a film,good\n', "line 42: a cell is not closed"),
         ("x.csv", "text,label\n", "the file is empty"),
         ("x.csv", "text,label\na film,good\nno film,bad\nmore,good\nless,bad", "the dev split is empty"),
@@ -177,7 +174,7 @@ THREE_WAYS = with_split(lambda n: ["train", "validation", "test"][n % 3])
         ),
         ("x.jsonl", TEXT_LAYOUTS["records.jsonl"] + '\n{"text": ', "line 41: not valid JSON"),
         ("x.jsonl", TEXT_LAYOUTS["records.jsonl"] + '\n{"text": "a"}', "line 41: the label is missing"),
-        ("x.jsonl", json_lines({"a": a, "b": a, "label": b} for a, b in TEXTS), "columns.text="),
+        ("x.jsonl", json_lines({"a": a, "b": a, "label": b} for a, b in TEXTS), "task=classification"),
         ("x.jsonl", '{"tokens": ["a", "b"], "tags": ["O"]}', "line 1: a ragged row: 2 tokens but 1 tags"),
         ("x.jsonl", '{"tokens": ["a", "b"], "ner_tags": [0, 1]}', "labels=O,B-PER"),
         ("x.txt", conll() + "alone\n", "line 210: a ragged row: 2 columns are expected, and it fills 1"),
@@ -219,8 +216,8 @@ def test_documents_are_split_in_order_when_asked_and_otherwise_kept_whole(read):
 
 
 def test_a_folder_takes_its_splits_from_the_file_names(tmp_path):
-    (tmp_path / "reviews_train.csv").write_text(table(TEXTS[:30]))
-    (tmp_path / "reviews_test.csv").write_text(table(TEXTS[30:]))
+    (tmp_path / "reviews_train.csv").write_text(table([("text", "label"), *TEXTS[:30]]))
+    (tmp_path / "reviews_test.csv").write_text(table([("text", "label"), *TEXTS[30:]]))
     data = load_suites(tmp_path)[0].data
     assert [each.tokens[1] for each in data.test[::2]] == ["15", "16", "17", "18", "19"]
     assert (len(data.train), len(data.dev)) == (26, 4)
@@ -244,7 +241,6 @@ WORDS = [(name(n), name(n + 100), n % 4, n / 8) for n in range(40)]
         (lines("{0}\ta long phrase about the {1}\t{3}", WORDS), "similarity"),
         (lines("{0}\t{1}\t{3}\tthe {0} stood near a very old {1}", WORDS), "similarity"),
         (lines("{0} {1} {3} N\n", WORDS), "similarity"),
-        (lines("{0}\t{1}", WORDS), "analogy"),
         ("\n".join([lines("{0} {1} OSLO NORWAY", WORDS).upper()] * 5), "analogy"),
     ],
     ids=lambda value: value[:30],
@@ -253,15 +249,27 @@ def test_pairs_and_analogies_are_not_taken_for_probes(read, content, task):
     assert read("x.txt", content).about.task == task
 
 
-@pytest.mark.parametrize("pattern", ["{0} {1}\t{2}", "{0} {1},{2}", "{0},{2}", "{2} {0}", "{0}\t{3}"])
+@pytest.mark.parametrize("pattern", ["{0} {1},{2}", "{0},{2}", "{2} {0}", "{0}\t{3}"])
 def test_broken_pairs_never_pass_as_labelled_text(read, pattern):
-    with suppress(WvbenchError):
-        assert read("x.txt", lines(pattern, WORDS)).about.task in ("similarity", "analogy")
+    with pytest.raises(WvbenchError, match="say which task it is for"):
+        read("x.txt", lines(pattern, WORDS))
+
+
+@pytest.mark.parametrize("content", [table(TEXTS, quoting=csv.QUOTE_ALL), lines("{1}\t{0}")])
+def test_two_bare_columns_need_the_task(read, content):
+    with pytest.raises(WvbenchError, match="task=classification"):
+        read("x.txt", content)
+    assert read("x.txt", content, task="classification").data == read("clean.csv", CLEAN).data
+
+
+def test_empty_texts_are_skipped_with_a_count(read):
+    with pytest.warns(WvbenchWarning, match="empty text or label are skipped: 2"):
+        assert read("x.csv", CLEAN + ",good\n ,bad\n").data == read("clean.csv", CLEAN).data
 
 
 def test_short_texts_without_a_header_need_the_task(read):
     content = lines("{},{}", [(f"film {n}", "good" if n % 2 else "bad") for n in range(30)])
-    with pytest.raises(WvbenchError, match="--suite-option task=classification"):
+    with pytest.raises(WvbenchError, match="task=classification"):
         read("x.csv", content)
     assert (["film", "7"], ["good"]) in everything(read("x.csv", content, task="classification"))
 
@@ -270,6 +278,6 @@ def test_tags_in_lower_case_need_the_task(read):
     content = conll(
         sentences=[[(f"{tag}{n}", tag) for tag in ("det", "adj", "noun", "verb")] for n in range(30)]
     )
-    with pytest.raises(WvbenchError, match="tagged tokens"):
+    with pytest.raises(WvbenchError, match="task=tagging"):
         read("x.txt", content)
     assert not read("x.txt", content, task="tagging").data.entities

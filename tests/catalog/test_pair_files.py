@@ -68,7 +68,6 @@ def test_every_way_of_saving_gives_the_clean_pairs(
         ),
         ("Word 1,Word 2,Human (mean),1,2", "{a},{b},{s},3,9"),
         ("", "{a}\t{b}\tV\t{s}\tSYNONYMS"),
-        ("", "{a} {b} {s} 3 9 4"),
         ("# first\tsecond\tsd\tmean", "{a}\t{b}\t0.{n}\t{s}"),
         ("word1,word2,judgement,n_ratings", "{a},{b},{s},1{s}"),
         ('"word1"\t"word2"\t"score"', '"{n}"\t"{a}"\t"{b}"\t{s}'),
@@ -93,6 +92,7 @@ def test_columns_are_found(read, header, row):
         ("w1,w2,anna,ben\na,b,7,3\nc,d,5,9\n", "'anna', 'ben'", {"columns": {"score": "ben"}}, [3, 9]),
         ("w1,w2,label,cosine_sim\na,b,7,.3\nc,d,5,.9\n", "columns.score", {"columns": {"score": 3}}, [7, 5]),
         ("1,a,b,7,5\n2,c,d,6,25\n", "decimal=,", {"decimal": ","}, [7.5, 6.25]),
+        ("a b 7.5 3 9 4\nc d 2.5 1 1 8\n", "columns.score", {"columns": {"score": 3}}, [7.5, 2.5]),
         ("a b 1\n#tag c 2\n", "line 2.*comments=false", {"comments": False}, [1, 2]),
         ("Survey results 2024\na b 1\nc d 2\ne f 3\n", "line 1.*skip=1", {"skip": 1}, [1, 2, 3]),
     ],
@@ -125,7 +125,7 @@ def test_tags_are_stripped_only_when_every_word_has_one(read):
     ("text", "cause"),
     [
         ("", "empty"),
-        ("0,1,2", "a header and no rows"),
+        ("word1,word2,score", "a header and no rows"),
         ("a b 1\né c 2".encode("cp1252"), "line 2 is not UTF-8"),
     ],
 )

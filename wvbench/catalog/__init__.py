@@ -6,14 +6,15 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from wvbench.catalog.sheets import JSON_SUFFIXES
 from wvbench.catalog.suite import Suite
 from wvbench.core.errors import WvbenchError, unknown
 from wvbench.io.files import StrPath, package_data
 from wvbench.io.settings import read_toml
+from wvbench.io.tables.table import JSON_SUFFIXES
 
 DEFAULT_SUITES = ("wordsim353", "simlex999", "men", "rg65", "google")
-_TABLE_SUFFIXES = (".txt", ".tsv", ".csv", ".conll", ".conllu", ".iob", ".iob2", ".bio", *JSON_SUFFIXES)
+CONLL_SUFFIXES = (".conll", ".conllu", ".iob", ".iob2", ".bio", ".bmes")
+_TABLE_SUFFIXES = (".txt", ".tsv", ".csv", *CONLL_SUFFIXES, *JSON_SUFFIXES)
 
 
 @cache
@@ -48,14 +49,16 @@ def define(wanted: StrPath, options: Mapping[str, Any]) -> list[Suite]:
     if _is_sample(path):
         return [_from_toml(path.with_suffix(".toml"), options)]
     if path.is_dir():  # as BATS is laid out: a folder for each group, and a file for each section
-        found = sorted(
-            each.relative_to(path) for each in path.rglob("[!.]*") if each.suffix.lower() in _TABLE_SUFFIXES
-        )
-        files = [{"path": str(each), "group": each.parent.name or None} for each in found]
-        settings = {"name": path.resolve().name, "folder": path, "files": files}
+        settings = {"name": path.resolve().name, "folder": path, "files": _files_in(path)}
     else:
         settings = {"name": path.stem, "folder": path.parent, "files": [{"path": path.name}]}
     return [Suite.checked({**settings, **options}, path)]
+
+
+def _files_in(folder: Path) -> list[dict[str, str | None]]:
+    tables = (path for path in folder.rglob("[!.]*") if path.suffix.lower() in _TABLE_SUFFIXES)
+    found = sorted(path.relative_to(folder) for path in tables if path.stem.lower() != "readme")
+    return [{"path": path.as_posix(), "group": path.parent.name or None} for path in found]
 
 
 def _is_sample(path: Path) -> bool:
@@ -68,7 +71,7 @@ def _is_sample(path: Path) -> bool:
 
 
 def _from_toml(path: Path, options: Mapping[str, Any]) -> Suite:
-    settings = {"name": path.stem, **read_toml(path), **options, "folder": path.parent}
+    settings = {"name": path.stem, **read_toml(path), **options, "folder": path.parent, "toml": path}
     if "file" in settings:
         settings["files"] = [{"path": settings.pop("file")}]
     return Suite.checked(settings, path)

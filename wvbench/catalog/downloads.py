@@ -39,11 +39,9 @@ class Fetcher:
 
         cache = Path(os.environ.get("WVBENCH_CACHE") or pooch.os_cache("wvbench")).expanduser()
         path = cache / file.path
-        if path.is_file() and sha256(path) == file.sha256:
-            return path
         host = urlsplit(file.url or "").netloc
         cause = "no connection"
-        if host not in self._silent_hosts:
+        if path.is_file() or host not in self._silent_hosts:
             pooch.get_logger().setLevel(logging.WARNING)
             try:
                 path.parent.mkdir(parents=True, exist_ok=True)

@@ -1,16 +1,25 @@
 """A suite's definition: a task, its files and their credit."""
 
+import re
 from pathlib import Path, PurePosixPath
-from typing import Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, PositiveInt, field_validator, model_validator
+from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt, field_validator, model_validator
 
 from wvbench.io.settings import Strict
+from wvbench.io.tables import DELIMITERS
 
-Task = Literal["similarity", "analogy", "classification", "tagging"]
 Split = Literal["train", "dev", "test"]
 Tokenize = Literal["words", "whitespace", "jieba"]
-DELIMITERS = {"tab": "\t", "semicolon": ";", "comma": ",", "pipe": "|", "space": " "}
+_SPLIT_NAMES: dict[Split, str] = {
+    "train": "train(ing)?",
+    "dev": "dev(el|elopment)?|val(id|idation)?|testa",
+    "test": "test(ing|b)?",
+}
+
+
+def _cut_at_commas(names: object) -> object:
+    return [name.strip() for name in names.split(",")] if isinstance(names, str) else names
 
 
 class SuiteFile(Strict):
@@ -37,25 +46,38 @@ class Suite(Strict):
     name: str
     folder: Path
     """What the paths of `files` start from."""
-    task: Task | None = None
-    """Told from the file where it is left out."""
+    toml: Path | None = None
+    """The file that defines it, if one does."""
+    task: str | None = None
+    """A task's name. Without it, the file's header or layout must tell."""
     title: str = ""
     groups: list[str] = Field(default_factory=list)
     licence: str = ""
     citation: str = ""
     sample: bool = False
     files: list[SuiteFile] = Field(default_factory=list)
+    phrases: Literal["mean"] | None = None
+    """Whether it is this suite's custom to average the words of a term that has no vector."""
+    settings: dict[str, Any] = Field(default_factory=dict)
+    """Whatever else its task reads."""
 
     # These settle what a file leaves open.
     columns: dict[str, int | str] = Field(default_factory=dict)
     """For each role, a column's name or its number from 1."""
+    encoding: str | None = None
     delimiter: str | None = None
     decimal: Literal[".", ","] | None = None
     header: bool | None = None
-    skip: int = Field(default=0, ge=0)
+    skip: NonNegativeInt = 0
     """Lines to pass over at the top."""
     comments: bool | None = None
     """Whether a line that starts with # is a comment."""
+    skip_incomplete: bool = False
+    """Whether a row with an empty cell is passed over, with a count, rather than refused."""
+    raters: Annotated[list[int | str], BeforeValidator(_cut_at_commas)] = Field(default_factory=list)
+    """The columns whose mean is a pair's score."""
+    section_mark: str = Field(default=":", min_length=1)
+    """What starts a line that names a section of analogies."""
 
     # These are for probes.
     dataset: str | None = None
@@ -65,15 +87,18 @@ class Suite(Strict):
     """What the data calls each split, where that is not the usual name."""
     documents: dict[Literal["train", "dev"], PositiveInt] = Field(default_factory=dict)
     """How many documents from the top are train, and how many after them dev. The rest are test."""
-    split_seed: int = Field(default=0, ge=0)
-    labels: list[str] = Field(default_factory=list)
+    split_seed: NonNegativeInt = 0
+    labels: Annotated[list[str], BeforeValidator(_cut_at_commas)] = Field(default_factory=list)
     """The names of the labels 0, 1, 2 and so on."""
     tokenize: Tokenize = "words"
 
-    @field_validator("labels", mode="before")
-    @classmethod
-    def _listed(cls, labels: object) -> object:
-        return [name.strip() for name in labels.split(",")] if isinstance(labels, str) else labels
+    def split_named(self, name: str) -> Split | None:
+        """Which of train, dev and test the data means by this name."""
+        for split, given in self.splits.items():
+            if given == name:
+                return split
+        usual = (split for split, pattern in _SPLIT_NAMES.items() if re.fullmatch(pattern, name, re.I))
+        return next((split for split in usual if split not in self.splits), None)
 
     @field_validator("delimiter")
     @classmethod

@@ -1,26 +1,25 @@
 """From a suite's name or path to the items that its task scores."""
 
-import dataclasses
 import hashlib
 import json
 import os
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from wvbench.catalog import DEFAULT_SUITES, define
+from wvbench.catalog.about import SuiteData
+from wvbench.catalog.datasets import read_dataset
 from wvbench.catalog.downloads import Fetcher, UnavailableError
-from wvbench.catalog.suite import Suite
-from wvbench.catalog.tables import read_table
-from wvbench.core.errors import WvbenchError
+from wvbench.catalog.suite import Suite, option
+from wvbench.core.errors import WvbenchError, unknown, warn
 from wvbench.io.files import StrPath
-from wvbench.results import SuiteData
-from wvbench.tasks.analogy.reading import read_analogies
-from wvbench.tasks.probes import hub
-from wvbench.tasks.probes.reading import ROLES, read_labelled
-from wvbench.tasks.recognition import probe_task
-from wvbench.tasks.similarity.reading import read_pairs
+from wvbench.io.tables import Table, read_table
+from wvbench.tasks import registry
+from wvbench.tasks.recognition import task_of
+from wvbench.tasks.task import Task
 
 
 @dataclass(frozen=True)
@@ -31,18 +30,25 @@ class LoadedSuite:
     about: SuiteData
     data: Any = None
     problem: str | None = None
+    definition: Suite | None = None
+    files: tuple[Path, ...] = ()
+    """The files that were read for it, its TOML among them."""
 
 
 SuiteLike = StrPath | LoadedSuite
 
 
 def load_suites(wanted: SuiteLike | Iterable[SuiteLike] | None = None, **options: Any) -> list[LoadedSuite]:
-    """Read suites given by name, group or path. `options` are suite settings for those given by path."""
+    """Read suites once, to score many models on them.
+
+    `wanted` is a suite or several, each a built-in name, a group, or the path of a file, folder or TOML; by
+    default the `default` group. `options` are suite settings, such as `task`, for those given by path.
+    """
     if isinstance(wanted, str | os.PathLike | LoadedSuite):
         wanted = [wanted]
     chosen: dict[str, Suite | LoadedSuite] = {}
-    for each in wanted or DEFAULT_SUITES:
-        for suite in [each] if isinstance(each, LoadedSuite) else define(each, options):
+    for source in wanted or DEFAULT_SUITES:
+        for suite in [source] if isinstance(source, LoadedSuite) else resolve(source, options):
             if chosen.setdefault(suite.name, suite) != suite:
                 raise WvbenchError(
                     f"two different suites are named {suite.name!r}; "
@@ -52,28 +58,74 @@ def load_suites(wanted: SuiteLike | Iterable[SuiteLike] | None = None, **options
     return [suite if isinstance(suite, LoadedSuite) else _load(suite, fetcher) for suite in chosen.values()]
 
 
+def resolve(wanted: StrPath, options: Mapping[str, Any]) -> list[Suite]:
+    """The suites that a name, a group or a path stands for. A folder may be a suite for each file."""
+    suites = define(wanted, options)
+    suite = suites[0]
+    if suite.folder != Path(wanted) or len(suite.files) < 2:
+        return suites
+    largest = max((suite.folder / file.path for file in suite.files), key=lambda path: path.stat().st_size)
+    task = registry.named(suite.task) if suite.task else task_of(_read_file(largest, suite), suite)
+    if task.pools_folder:
+        return suites
+    stems = Counter(Path(file.path).stem for file in suite.files)
+    names = [stem if stems[stem := Path(file.path).stem] == 1 else file.path for file in suite.files]
+    return [
+        suite.model_copy(update={"name": name, "files": [file]})
+        for name, file in zip(names, suite.files, strict=True)
+    ]
+
+
 def _load(suite: Suite, fetcher: Fetcher) -> LoadedSuite:
     credit = suite.model_dump(include={"title", "licence", "citation", "sample"})
+    task = registry.named(suite.task) if suite.task else None
     try:
-        task, data = hub.read_dataset(suite) if suite.dataset else _read(suite, fetcher.paths(suite))
+        paths = fetcher.paths(suite)
+        if suite.dataset:
+            tables, suite = read_dataset(suite)
+        else:
+            tables = [
+                Table(str(path)) if task and task.streams else _read_file(path, suite) for path in paths
+            ]
     except UnavailableError as error:
-        return LoadedSuite(suite.name, SuiteData(task=suite.task or "", **credit), problem=str(error))
-    content = json.dumps([getattr(data, field.name) for field in dataclasses.fields(data)])
-    digest = hashlib.sha256(content.encode()).hexdigest()
-    return LoadedSuite(suite.name, SuiteData(task=task, sha256=digest, **credit), data)
-
-
-def _read(suite: Suite, paths: list[Path]) -> tuple[str, Any]:
-    """The suite's task, and its items as a dataclass of JSON values."""
-    if not paths:
+        about = SuiteData(task=suite.task or "", **credit)
+        return LoadedSuite(suite.name, about, problem=str(error), definition=suite)
+    if not tables:
         raise WvbenchError(f"the suite {suite.name!r} has no files")
-    task = suite.task or probe_task(max(paths, key=lambda path: path.stat().st_size), suite)
-    if task in ROLES:
-        return task, read_labelled(paths, suite, task)
-    tables = [read_table(path, suite) for path in paths]
-    scored = [table.shape == "scored pair" for table in tables]
-    if all(scored):
-        return "similarity", read_pairs(tables, suite)
-    if any(scored):
-        raise WvbenchError(f"{paths[scored.index(True)]}: scored pairs cannot share a suite with analogies")
-    return "analogy", read_analogies(tables, suite)
+    task = task or task_of(max(tables, key=lambda table: len(table.rows)), suite)
+    data = _read(task, tables, suite)
+    digest = hashlib.sha256(json.dumps(task.content(data)).encode()).hexdigest()
+    about = SuiteData(task=task.name, sha256=digest, items=task.count(data), **credit)
+    files = (*paths, suite.toml) if suite.toml else tuple(paths)
+    return LoadedSuite(suite.name, about, data, definition=suite, files=files)
+
+
+def _read_file(path: Path, suite: Suite) -> Table:
+    try:
+        return read_table(path, suite.encoding, suite.delimiter, suite.skip)
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise WvbenchError(
+            f"{path}: line {line} is not {suite.encoding or 'UTF-8'} text; save the file as UTF-8, "
+            f"or name its encoding, as in {option('encoding=latin-1')}"
+        ) from error
+    except (LookupError, UnicodeError) as error:
+        raise WvbenchError(f"{path}: encoding={suite.encoding}: {error}") from error
+    except OSError as error:
+        raise WvbenchError(f"{path}: {error.strerror}") from error
+
+
+def _read(task: Task, tables: list[Table], suite: Suite) -> Any:
+    for role in suite.columns.keys() - task.roles.keys():
+        raise WvbenchError(f"{suite.name}: {unknown('column role', role, task.roles)}")
+    try:
+        data = task.read(tables, suite)
+    except WvbenchError as error:
+        if suite.task:
+            raise
+        advice = f"it was read for {task.name}; for another task, pass {option('task=NAME')}"
+        raise WvbenchError(f"{error} ({advice})") from error
+    for table in tables:
+        for notice in table.notices:
+            warn(notice)
+    return data

@@ -19,7 +19,7 @@ def tokenizer(kind: Tokenize, texts: list[str]) -> Callable[[str], list[str]]:
         jieba.setLogLevel("WARNING")
         return lambda text: [token for token in jieba.cut(text) if token.strip()]
     # Not \w, which would cut the words of Indic scripts at every vowel sign.
-    marks = "".join(each for each in set("".join(texts) + "'") if unicodedata.category(each)[0] in "PS")
+    marks = "".join(char for char in set("".join(texts) + "'") if unicodedata.category(char)[0] in "PS")
     letter = rf"(?:(?!{_CLITIC})[^\s{re.escape(marks)}])"
     joiner = rf"(?!{_CLITIC})[-_']|(?<=\d)[.,:](?=\d)"
     token = re.compile(rf"{_CLITIC}|{letter}+(?:(?:{joiner}){letter}+)*|\.\.\.|--|\S", re.I)

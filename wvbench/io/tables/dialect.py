@@ -21,7 +21,8 @@ _SPACED_CELL = re.compile(r'"(?:[^"\s]|"")(?:[^"]|"")*"(?![^ \t])|[^ \t]+')
 _LONE_QUOTE = re.compile(r'(^|\t)"(\t|$)')
 _DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d)")
 # In "1 a fine, warm film" and in "cat dog 7,5" the comma separates nothing.
-_SPACED_LINE = re.compile(r'(__label__\S+|[-+]?\d+) +[^\t,;| ][^\t]*$|([^\s,;]+ +){2}"?-?\d+,\d+"?(\s|$)')
+_LABEL_FIRST = re.compile(r"(__label__\S+|[-+]?\d+) +[^\t,;| ][^\t]*$")
+_SPACED_SCORE = re.compile(r'(("[^"]+"|[^\s,;]+) +){2}"?-?\d+,\d+"?(\s|$)')
 
 
 class Row(NamedTuple):
@@ -91,8 +92,9 @@ def stream_rows(lines: Iterable[str], delimiter: str | None = None, fallback: st
 def _delimiter(lines: Sequence[str], fallback: str) -> str:
     """A tab if most lines hold one; otherwise the separator that gives most rows the same width."""
     lines = [line for line in lines if line.strip() and not line.startswith(("# ", ": "))]
-    if fallback == " " and sum(bool(_SPACED_LINE.match(line)) for line in lines) > 0.9 * len(lines):
-        return " "
+    for pattern, least in (_LABEL_FIRST, 0.9), (_SPACED_SCORE, 0.5):
+        if fallback == " " and sum(bool(pattern.match(line)) for line in lines) > least * len(lines):
+            return " "
     evenness: dict[str, float] = {}
     for delimiter in "\t;|,":
         if delimiter == "," and evenness:

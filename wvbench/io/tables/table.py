@@ -32,6 +32,8 @@ class Table:
     unit: str = "line"
     columns: dict[str, int] = field(default_factory=dict)
     """The column of each role, once a reader has settled them."""
+    notices: list[str] = field(default_factory=list)
+    """What the user should be told about the reading that is kept."""
 
     @property
     def path(self) -> Path:
@@ -47,7 +49,8 @@ class Table:
 
     def head(self) -> "Table":
         """A copy with only the first rows, to try a reading on."""
-        return replace(self, rows=self.rows[:HEAD_LINES], lines=self.lines[: 2 * HEAD_LINES], columns={})
+        rows, lines = self.rows[:HEAD_LINES], self.lines[:HEAD_LINES]
+        return replace(self, rows=rows, lines=lines, columns={}, notices=[])
 
     def split_again(self, dialect: Dialect) -> None:
         with self._naming_errors():
@@ -79,15 +82,19 @@ class Table:
         with self._naming_errors():
             return column_index(wanted, self.header, width)
 
-    def column_name(self, column: int) -> str:
-        name = Row(0, self.header).cell(column).lstrip("# ")
-        return repr(name) if name else f"column {column + 1}"
+    def name_of(self, column: int) -> str:
+        """The column's name as `plain_name` spells it, or nothing."""
+        return plain_name(Row(0, self.header).cell(column))
 
     def place(self, row: Row) -> str:
         return f"{self.unit} {row.line}"
 
     def error(self, row: Row, cause: str) -> WvbenchError:
         return WvbenchError(f"{self.origin}: {self.place(row)}: {cause}")
+
+    def pass_over(self, row: Row, read_as: str) -> None:
+        text = " ".join(row.cells)[:60]
+        self.notices.append(f"{self.origin}: {self.place(row)} is read as a {read_as}: {text!r}")
 
     def _counts_rows(self) -> bool:
         """Whether the first column goes up by one. It may start again, as with each CoNLL sentence."""

@@ -1,26 +1,34 @@
 """Analogy questions: lists of four words, or relations whose pairs are each set against every other."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass, field
 from itertools import permutations
-from typing import NamedTuple
+from pathlib import PurePath
+from typing import Any, NamedTuple
 
-from wvbench.catalog.suite import Suite, SuiteFile, option
-from wvbench.catalog.tables import Row, Table, as_number, shape_of
-from wvbench.core.errors import WvbenchError, unknown, warn
+from wvbench.catalog.suite import Suite, option
+from wvbench.core.errors import WvbenchError
+from wvbench.io.tables import Role, Row, Table, as_number, plain_name
+from wvbench.tasks import columns
 from wvbench.tasks.reader import Reader
 
 MAX_QUESTIONS = 2_000_000
-ROLES = ("a", "b", "c", "d", "section")
-_ANSWER_NAME = re.compile("target|answers?|expected", re.I)
-_WORD_NAME = re.compile(
-    rf"(word|term|w)[ _-]?[1-4a-d]?|[a-d][*']?|[ab]_?star|source"
-    rf"|first|second|third|fourth|{_ANSWER_NAME.pattern}",
-    re.I,
-)
-_SECTION_NAME = re.compile("section|type|category|relation", re.I)
-_KIND_NAME = re.compile("singular|plural|lemma|base|form|input|output|country|capital", re.I)
-_COLUMN_NAMES = _WORD_NAME, _SECTION_NAME, _KIND_NAME
+_SECTION = Role("section type category relation", required=False)
+_QUESTION_ROLES = {
+    "a": Role("(word|term|w)[1a] a1 first"),
+    "b": Role(r"(word|term|w)[2b] a(2|\*|'|star) second"),
+    "c": Role("(word|term|w)[3c] b1 third c b"),
+    "d": Role(r"(word|term|w)[4d] b(2|\*|'|star) fourth target|answers?|expected"),
+    "section": _SECTION,
+}
+_RELATION_ROLES = {
+    "a": Role("(word|term|w)[1a]? source first singular|lemma|base|input|country"),
+    "b": Role("(word|term|w)[2b] target|answers?|expected second plural|form|output|capital"),
+    "section": _SECTION,
+}
+_RELATION_HEADER = re.compile("plural singular|capital country|form lemma|base form")
+_BATS_FILE = re.compile(r"[IDEL]\d\d\b.*")
 
 
 class Pair(NamedTuple):
@@ -39,139 +47,148 @@ class Analogies:
     """The example pair and the asked pair."""
 
 
-def read_analogies(tables: list[Table], suite: Suite) -> Analogies:
-    for role in suite.columns:
-        if role not in ROLES:
-            raise WvbenchError(f"{suite.name}: {unknown('column role', role, ROLES)}")
-    data = Analogies()
-    numbers: dict[str, int] = {}
-    pairs: dict[Pair, int] = {}
-    for table, file in zip(tables, suite.files, strict=True):
-        for name, lines in _sections(table, file, suite).items():
-            section = numbers.setdefault(name, len(numbers))
-            data.sections[name] = file.group
-            count = len(lines) * (len(lines) - 1) if table.shape == "relation" else len(lines)
-            if len(data.questions) + count > MAX_QUESTIONS:
-                raise WvbenchError(f"{table.path}: makes more than {MAX_QUESTIONS:,} questions, the limit")
-            if table.shape == "relation":
-                related = [Pair(section, word, _alternatives(answers)) for word, answers in lines]
-                data.questions += permutations([pairs.setdefault(pair, len(pairs)) for pair in related], 2)
-                continue
-            for a, b, c, d in lines:
-                example = pairs.setdefault(Pair(section, a, (b,)), len(pairs))
-                data.questions.append((example, pairs.setdefault(Pair(section, c, (d,)), len(pairs))))
-    if not data.questions:
-        raise WvbenchError(f"{tables[0].path}: a relation needs at least two pairs to make a question")
-    data.pairs = list(pairs)
-    if any(re.match(r"gram\d", name) for name in data.sections):  # the Google set's convention
-        for name, group in data.sections.items():
-            data.sections[name] = group or ("syntactic" if name.startswith("gram") else "semantic")
-    return data
+class AnalogyReader(Reader):
+    roles = _QUESTION_ROLES
+    pools_folder = True
+
+    def read(self, tables: list[Table], suite: Suite) -> Analogies:
+        sections = _named_sections(tables, suite)
+        if sum(_question_count(lines) for _, _, lines in sections) > MAX_QUESTIONS:
+            raise WvbenchError(f"{tables[0].origin}: makes more than {MAX_QUESTIONS:,} questions, the limit")
+        data = Analogies({name: group for name, group, _ in sections})
+        section_numbers = {name: number for number, name in enumerate(data.sections)}
+        pairs: dict[Pair, int] = {}
+
+        def number(section: str, word: str, answers: tuple[str, ...]) -> int:
+            return pairs.setdefault(Pair(section_numbers[section], word, answers), len(pairs))
+
+        for name, _, lines in sections:
+            if len(lines[0]) == 2:
+                data.questions += permutations([number(name, a, _alternatives(b)) for a, b in lines], 2)
+            else:
+                data.questions += [(number(name, a, (b,)), number(name, c, (d,))) for a, b, c, d in lines]
+        if not data.questions:
+            raise WvbenchError(f"{tables[0].origin}: a relation needs at least two pairs to make a question")
+        data.pairs = list(pairs)
+        if any(re.match(r"gram\d", name) for name in data.sections):  # the Google set's convention
+            for name, group in data.sections.items():
+                data.sections[name] = group or ("syntactic" if name.startswith("gram") else "semantic")
+        return data
+
+    def recognises(self, table: Table, suite: Suite) -> bool:
+        """Google's layout of four words a line, or the two-word lines of BATS."""
+        has_sections = any(_opens_section(row, suite) and row.cells != [":"] for row in table.rows)
+        width = table.width
+        lines = [row.cells for row in table.rows if len(row.cells) == width]
+        if table.dialect is None or any(cells[-1] == "O" for cells in lines):  # the outside tag of CoNLL
+            return False
+        if width == 2:
+            if _RELATION_HEADER.fullmatch(" ".join(sorted(map(plain_name, lines[0])))):
+                return True
+            in_folder = len(suite.files) > 1 and not any(" " in cells[0] for cells in lines)
+            is_bats = in_folder or _BATS_FILE.fullmatch(table.path.name)
+            are_words = all(as_number(cells[1]) is None for cells in lines[:3])
+            return bool(is_bats) and are_words and table.delimiter in ("\t", " ")
+        if width != 4 or has_sections:
+            return width == 4
+        scored = sum(any(as_number(cell) is not None for cell in cells) for cells in lines)
+        # Four words between commas may as well be synonyms, but only questions use a pair twice.
+        pairs = [pair for cells in lines for pair in (tuple(cells[:2]), tuple(cells[2:]))]
+        is_listed = table.delimiter in ("\t", " ") or len(set(pairs)) < len(pairs)
+        return scored < len(lines) / 2 and is_listed
+
+    def may_read(self, table: Table) -> bool:
+        return table.width != 3
+
+    def count(self, data: Analogies) -> int:
+        return len(data.questions)
+
+    def content(self, data: Analogies) -> Any:
+        return [
+            data.sections,
+            [(pair.section, pair.word, pair.answers) for pair in data.pairs],
+            data.questions,
+        ]
+
+
+def _question_count(lines: list[list[str]]) -> int:
+    return len(lines) * (len(lines) - 1) if len(lines[0]) == 2 else len(lines)
 
 
 def _alternatives(answers: str) -> tuple[str, ...]:
     return tuple(word.strip() for word in answers.split("/") if word.strip()) or (answers,)
 
 
-def _sections(table: Table, file: SuiteFile, suite: Suite) -> dict[str, list[list[str]]]:
-    """The words of each line, by section."""
-    header, rows = _split_preamble(table, suite)
-    columns, section_column = _columns(table, header, suite)
-    width = max(len(header), table.width)
+def _named_sections(tables: list[Table], suite: Suite) -> list[tuple[str, str | None, list[list[str]]]]:
+    """Each section's name, group and lines. A name that two subfolders use gets its folder in front."""
+    found = []
+    for table, file in zip(tables, suite.files, strict=True):
+        default = file.section or (table.path.stem if len(tables) > 1 else "all")
+        for name, lines in _sections(table, default, suite).items():
+            found.append((PurePath(file.path).parent.as_posix(), name, file.group, lines))
+    folders = Counter(name for _, name in {(folder, name) for folder, name, _, _ in found})
+    return [
+        (name if folders[name] == 1 or folder == "." else f"{folder}/{name}", group, lines)
+        for folder, name, group, lines in found
+    ]
+
+
+def _sections(table: Table, name: str, suite: Suite) -> dict[str, list[list[str]]]:
+    """The words of each line, by section. Lines belong to the section `name` until another opens."""
+    _settle_columns(table, suite)
+    word_columns = [table.columns[role] for role in "abcd" if role in table.columns]
+    section_column, width = table.columns.get("section"), table.width
     sections: dict[str, list[list[str]]] = {}
-    name = file.section or (table.path.stem if len(suite.files) > 1 else "all")
-    for row in rows:
-        if _opens_section(row):
-            name = " ".join(row.cells)[1:].strip()
+    for row in table.rows:
+        if _opens_section(row, suite):
+            name = " ".join(row.cells).removeprefix(suite.section_mark).strip()
             continue
-        words = [row.cell(column) for column in columns]
+        words = list(map(row.cell, word_columns))
         if len(row.cells) > width or not all(words):
-            found = sum(map(bool, row.cells)) - (width - len(columns))
-            hint = "; put a term of several words in quotes" if len(row.cells) > width else ""
-            raise table.error(row, f"{found} words where {len(columns)} are expected{hint}")
+            found = sum(map(bool, row.cells)) - (width - len(word_columns))
+            advice = "; put a term of several words in quotes" if len(row.cells) > width else ""
+            if row is table.rows[0] and not table.header:
+                advice = f"; if this is a title, pass {option(f'skip={row.line}')}"
+            raise table.error(row, f"{found} words where {len(word_columns)} are expected{advice}")
         sections.setdefault(name if section_column is None else row.cell(section_column), []).append(words)
     return sections
 
 
-def _opens_section(row: Row) -> bool:
-    first = row.cells[0]
-    return first.startswith(":") and (len(row.cells) == 1 or first == ":" or first[1:3].isalnum())
+def _opens_section(row: Row, suite: Suite) -> bool:
+    first, mark = row.cells[0], suite.section_mark
+    return first.startswith(mark) and (
+        len(row.cells) == 1 or first == mark or first[len(mark) :][:2].isalnum()
+    )
 
 
-def _names_columns(row: Row, width: int) -> bool:
-    known = sum(any(each.fullmatch(cell) for each in _COLUMN_NAMES) for cell in row.cells)
-    numbered = all(re.fullmatch(r"\D+[1-4]", cell) for cell in row.cells)  # as in country1, capital1
-    return known >= min(width, 4) or (numbered and len(row.cells) == width == 4)
+def _settle_columns(table: Table, suite: Suite) -> None:
+    columns.take_header(table, _QUESTION_ROLES, suite, at_least=4)
+    is_relation = table.width < 4
+    if suite.columns.keys() & set("abcd"):
+        is_relation = suite.columns.keys() & set("abcd") == {"a", "b"}
+    roles = _RELATION_ROLES if is_relation else _QUESTION_ROLES
+    columns.take_header(table, roles, suite, at_least=4)
+    if suite.section_mark != "#":
+        columns.drop_comments(table, suite)
+    columns.refuse_empty(table)
+    if not table.header and suite.header is None:
+        _drop_titles(table, suite)
+    columns.settle(table, roles, suite)
 
 
-def _split_preamble(table: Table, suite: Suite) -> tuple[list[str], list[Row]]:
-    rows, width = table.rows, table.width
-    if suite.header is not None:
-        return (rows[0].cells, table.after_header(1)) if suite.header else ([], rows)
-    opening = next((index for index, row in enumerate(rows) if _opens_section(row)), None)
-    start = next(index for index, row in enumerate(rows) if index == opening or len(row.cells) == width)
-    # A title may be as wide as the data, and in the Google layout a header stands above the first section.
-    named = next((i for i, row in enumerate(rows[:opening][: start + 2]) if _names_columns(row, width)), None)
-
-    def refuse(row: Row, cause: str) -> WvbenchError:
-        return table.error(row, f"{cause}; if this is a title, pass {option(f'skip={row.line}')}")
-
-    if named is None and opening is not None and start < opening:
-        raise refuse(rows[opening - 1], "words stand above the first section")
-    if (
-        named is None
-        and start
-        and start != opening
-        and abs(len(rows[start - 1].cells) - width) == 1 < width - 1
-    ):
-        raise refuse(rows[start - 1], f"{len(rows[start - 1].cells)} words where {width} are expected")
-    if named is not None and width == 2:  # two such words could be a pair
-        table.pass_over(rows[named], "header")
-    for row in rows[: start if named is None else named]:
-        table.pass_over(row, "title")
-    if named is not None:
-        return rows[named].cells, table.after_header(named + 1)
-    if table.delimiter in ",;" and opening is None:  # spreadsheets mostly have a header, of any words
-        mend = f"if it is a header, pass {option('header=true')}"
-        warn(f"{table.path}: line {rows[start].line} is read as data; {mend}")
-    return [], rows[start:]
-
-
-def _columns(table: Table, header: list[str], suite: Suite) -> tuple[list[int], int | None]:
-    """The columns of the words, and that of the section if there is one."""
-    roles = ROLES[: 2 if table.shape == "relation" else 4]
-    named = {role: table.column(column, header) for role, column in suite.columns.items()}
-    by_name = next((index for index, name in enumerate(header) if _SECTION_NAME.fullmatch(name)), None)
-    section = named.get("section", by_name)
-    if all(role in named for role in roles):
-        return [named[role] for role in roles], section
-    if named.keys() - {"section"}:
-        raise WvbenchError(f"{table.path}: name the columns of all of {', '.join(roles)}, or of none")
-    example = next(row for row in reversed(table.rows) if shape_of(row.cells) == table.shape)
-    words = [index for index, name in enumerate(header) if _WORD_NAME.fullmatch(name)]
-    if len(words) == len(roles):
-        words = _in_named_order(words, header)
-    else:
-        words = [index for index in range(table.width) if index != section and example.cell(index)]
-    if len(words) > len(roles) and as_number(example.cell(words[0])) is not None:
-        words = words[1:]  # row numbers
-    if len(words) != len(roles):
-        settings = " ".join(option(f"columns.{role}=N") for role in roles)
-        raise WvbenchError(
-            f"{table.path}: it is not clear which columns hold the words; name them with {settings}"
-        )
-    return words, section
-
-
-def _in_named_order(columns: list[int], header: list[str]) -> list[int]:
-    """Columns such as word1, word2, word3 and target in that order, wherever they stand."""
-    inputs = [column for column in columns if not _ANSWER_NAME.fullmatch(header[column])]
-    if all(re.search("[1-4]$", header[column]) for column in inputs):
-        inputs.sort(key=lambda column: header[column][-1])
-    elif {header[column].lower() for column in inputs} <= set("abcd"):
-        inputs.sort(key=lambda column: header[column].lower())
-    return inputs + [column for column in columns if column not in inputs]
-
-
-class AnalogyReader(Reader):
-    pass
+def _drop_titles(table: Table, suite: Suite) -> None:
+    """Pass over the lines above the data that cannot be faulty questions."""
+    width = table.width
+    while not _opens_section(table.rows[0], suite) and abs(len(table.rows[0].cells) - width) > (width > 2):
+        table.pass_over(table.rows.pop(0), "title")
+    first = table.rows[0]
+    if len(first.cells) == 4 and all(re.fullmatch(r"\D+[1-4]", plain_name(cell)) for cell in first.cells):
+        if not all(re.search(r"\d$", cell) for cell in table.rows[-1].cells):
+            table.take_header(0)  # such as country1, capital1, country2, capital2
+    elif any(_opens_section(row, suite) for row in table.rows):
+        if not _opens_section(first, suite):
+            advice = f"if this is a title, pass {option(f'skip={first.line}')}"
+            raise table.error(first, f"words stand above the first section; {advice}")
+    elif table.delimiter in (",", ";"):  # spreadsheets mostly have a header, of any words
+        advice = f"if it is a header, pass {option('header=true')}"
+        table.notices.append(f"{table.origin}: line {first.line} is read as data; {advice}")

@@ -2,46 +2,71 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
-from wvbench.catalog.sheets import Sheet
 from wvbench.catalog.suite import Suite, option
-from wvbench.catalog.tables import Row
-from wvbench.tasks.probes.splits import Item
+from wvbench.io.tables import Row, Table, as_number
+from wvbench.tasks import columns
+from wvbench.tasks.probes.splits import ENTITY_TAG, OUTSIDE, Item
 
 _DOCUMENT_START = "-DOCSTART-"
 _CONLLU_WIDTH = 10
 _NO_WORD = re.compile(r"\d+[-.]\d+")  # CoNLL-U's contractions and empty nodes
+_CHUNK_TAGS = {"B-NP", "I-NP"}
 
 
-def sentences(sheet: Sheet, suite: Suite) -> list[tuple[Row, Item]]:
+def has_layout(table: Table) -> bool:
+    """Whether a column holds entity tags, or there are sentences and the last column is in capitals."""
+    if table.dialect is None or table.width < 2:
+        return False
+    first, *others = _token_cells(table)
+    if any(map(are_entity_tags, others)):
+        return has_sentences(table) or are_entity_tags(others[-1])
+    has_scores = any(as_number(cell) is not None for cells in others[1:] for cell in cells[:1])
+    are_tags = _in_capitals(others[-1]) and not _in_capitals(first) and not has_scores
+    return has_sentences(table) and (are_tags or _is_conllu(table))
+
+
+def has_sentences(table: Table) -> bool:
+    breaks = sum(row.line > above.line + 1 for above, row in pairwise(table.rows))
+    return 3 <= breaks <= len(table.rows) / 2
+
+
+def are_entity_tags(tags: list[str]) -> bool:
+    outside = sum(tag in (OUTSIDE, "0") for tag in tags)
+    inside = sum(bool(ENTITY_TAG.fullmatch(tag)) for tag in tags)
+    return outside > 0 and inside > 0 and outside + inside > 0.9 * len(tags)
+
+
+def sentences(table: Table, suite: Suite) -> list[tuple[Row, Item]]:
     """Each sentence, with its first row."""
-    token, tag = _columns(sheet, suite)
-    marker = sheet.column("sentence", suite)
-    items = []
-    for document, rows in _blocks(sheet, suite, None if marker == token else marker):
-        if _is_conllu(sheet):
+    _settle_columns(table)
+    token, tag, width = table.columns["tokens"], table.columns["tags"], table.width
+    is_conllu, items = _is_conllu(table), []
+    for document, rows in _blocks(table, suite):
+        if is_conllu:
             rows = [row for row in rows if not _NO_WORD.fullmatch(row.cells[0])]
         for row in rows:
-            if len(row.cells) != sheet.width and not (sheet.header and tag < len(row.cells) < sheet.width):
-                title = (
-                    f"; if it is a title, pass {option(f'skip={row.line}')}" if row is sheet.rows[0] else ""
-                )
-                cause = f"{sheet.width} columns are expected, and it fills {len(row.cells)}{title}"
-                raise sheet.error(row, f"a ragged row: {cause}")
+            if len(row.cells) != width and not (table.header and tag < len(row.cells) < width):
+                cause = f"a ragged row: {width} columns are expected, and it fills {len(row.cells)}"
+                advice = f"; if it is a title, pass {option(f'skip={row.line}')}"
+                raise table.error(row, cause + advice if row is table.rows[0] else cause)
             if not row.cell(tag):
-                raise sheet.error(row, "the tag is missing")
-        tokens, tags = ([row.cell(column) for row in rows] for column in (token, tag))
+                raise table.error(row, "the tag is missing")
         if rows:
-            item = Item(tokens, tags, sheet.origin, list(map(sheet.place, rows)), document=document)
-            items.append((rows[0], item))
+            tokens, tags = ([row.cell(column) for row in rows] for column in (token, tag))
+            items.append(
+                (rows[0], Item(tokens, tags, table.origin, list(map(table.place, rows)), document=document))
+            )
     return items
 
 
-def _blocks(sheet: Sheet, suite: Suite, marker: int | None) -> Iterator[tuple[int, list[Row]]]:
-    """Each sentence's document and rows. A sentence also ends where the `marker` column names a new one."""
+def _blocks(table: Table, suite: Suite) -> Iterator[tuple[int, list[Row]]]:
+    """Each sentence's document and rows. A sentence also ends where the `sentence` column names a new one."""
+    marker, width = table.columns.get("sentence"), table.width
     block: list[Row] = []
     document, last_line, name = 0, 0, ""
-    for row in sheet.rows:
+    for row in table.rows:
         starts_document = row.cells[0] == _DOCUMENT_START or row.cells[0].startswith("# newdoc")
         renamed = marker is not None and row.cell(marker) not in ("", name)
         if block and (starts_document or renamed or row.line > last_line + 1):
@@ -50,30 +75,51 @@ def _blocks(sheet: Sheet, suite: Suite, marker: int | None) -> Iterator[tuple[in
         document, last_line = document + starts_document, row.line
         if marker is not None and renamed:
             name = row.cell(marker)
-        if not starts_document and (block or suite.comments is False or not _is_comment(sheet, row)):
+        is_comment = (
+            not block and suite.comments is not False and _is_comment(row, width, table.columns["tokens"])
+        )
+        if not starts_document and not is_comment:
             block.append(row)
     yield document, block
 
 
-def _is_comment(sheet: Sheet, row: Row) -> bool:
-    """A hashtag, or # alone, is a token, and fills the columns as other tokens do."""
+def _is_comment(row: Row, width: int, token_column: int) -> bool:
+    """A hashtag, or # alone, is a token if it stands where tokens do and fills the columns as they do."""
     first = row.cells[0]
-    return first.startswith("# ") or (first == "#" and (len(row.cells) != sheet.width or "=" in row.cells))
+    is_token = token_column == 0 and len(row.cells) == width and "=" not in row.cells
+    return first.startswith("# ") or (first == "#" and not is_token)
 
 
-def _is_conllu(sheet: Sheet) -> bool:
-    return sheet.width == _CONLLU_WIDTH and sheet.delimiter == "\t"
+def _is_conllu(table: Table) -> bool:
+    return table.width == _CONLLU_WIDTH and table.delimiter == "\t"
 
 
-def _columns(sheet: Sheet, suite: Suite) -> tuple[int, int]:
-    """The token comes first, or after its number, and the tag last; CoNLL-U's is the part of speech."""
-    if sheet.width < 2:
-        raise sheet.error(sheet.rows[0], "a token and its tag are expected")
-    token, tag = sheet.column("tokens", suite), sheet.column("tags", suite)
-    if token is None:
-        firsts = [cell for cell in sheet.sample(0) if not cell.startswith("#")]
-        numbered = sheet.width > 2 and sum(map(str.isdecimal, firsts)) > 0.8 * len(firsts)
-        token = int(numbered or _is_conllu(sheet))
-    if tag is None:
-        tag = 3 if _is_conllu(sheet) else sheet.width - 1
-    return token, tag
+def _in_capitals(cells: list[str]) -> bool:
+    capitals = sum(cell == cell.upper() and cell.isascii() for cell in cells)
+    return capitals > 0.9 * len(cells) and any(map(str.isupper, cells))
+
+
+def _token_cells(table: Table) -> list[list[str]]:
+    """The cells of each column, without those of comments and document marks."""
+    width = table.width
+    rows = [row for row in table.rows[:5000] if not row.cells[0].startswith(("#", _DOCUMENT_START))]
+    return [[row.cell(column) for row in rows] for column in range(width)]
+
+
+def _settle_columns(table: Table) -> None:
+    """The token comes first, or after its number. The tag is CoNLL-U's UPOS, the entity tag or the last."""
+    if table.width < 2:
+        raise table.error(table.rows[0], "a token and its tag are expected")
+    table.columns.setdefault(
+        "tokens", int(_is_conllu(table) or (table.width > 2 and table.has_row_numbers()))
+    )
+    if "tags" in table.columns:
+        return
+    cells = _token_cells(table)
+    layers = [
+        at for at in range(1, table.width) if are_entity_tags(cells[at]) and _CHUNK_TAGS.isdisjoint(cells[at])
+    ]
+    only_outside = [at for at in range(1, table.width) if set(cells[at]) == {OUTSIDE}]
+    if len(layers) > 1 or (layers and only_outside):
+        raise columns.unclear(table, "tags")
+    table.columns["tags"] = 3 if _is_conllu(table) else layers[0] if layers else table.width - 1

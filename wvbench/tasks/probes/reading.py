@@ -1,199 +1,219 @@
-"""Probe data from sheets: a text and its label, or tokens and their tags."""
+"""Probe data from tables: a text and its label, or tokens and their tags."""
 
-import ast
-import json
 import re
 import unicodedata
 from collections import Counter
-from contextlib import suppress
-from pathlib import Path
-from statistics import median
+from collections.abc import Mapping
+from typing import Any
 
-from wvbench.catalog.sheets import Sheet, pass_over, read_lines, read_sheet, with_header
+from wvbench.catalog import CONLL_SUFFIXES
 from wvbench.catalog.suite import Suite, option
-from wvbench.catalog.tables import Row, as_number
-from wvbench.core.errors import WvbenchError, unknown
+from wvbench.core.errors import WvbenchError
 from wvbench.core.lookup import fold
+from wvbench.io.tables import Dialect, Role, Row, Table, as_list, as_number
+from wvbench.tasks import columns
 from wvbench.tasks.probes import conll
-from wvbench.tasks.probes.splits import SPLITS, Item, Labelled, divide, split_named
+from wvbench.tasks.probes.splits import OUTSIDE, SPLITS, Item, Labelled, divide
 from wvbench.tasks.reader import Reader
 from wvbench.tasks.tokens import tokenizer
 
-ROLES = {"classification": ("text", "label", "split"), "tagging": ("tokens", "tags", "split", "sentence")}
+_SPLIT = Role("split subset set partition", required=False)
 _NO_LABEL = re.compile(r"|#?n/a|nan|null|#[a-z/0]+[!?]", re.I)
-_LIST_ENTRY = re.compile(r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|-?\d+""")
+_FASTTEXT_PREFIX = "__label__"
 
 
-def read_labelled(paths: list[Path], suite: Suite, task: str) -> Labelled:
-    """A file that is given no split takes the one in its name, as train.csv does, unless it is alone."""
-    sheets = []
-    for path, file in zip(paths, suite.files, strict=True):
-        sheet, titles = with_header(read_sheet(path, read_lines(path, suite), suite), suite, ROLES[task][:2])
-        for row in titles:
-            pass_over(sheet, row, "title")
-        named = (split_named(word, suite) for word in reversed(re.split(r"[\W_\d]+", file.path)))
-        sheet.split = file.split or (next(filter(None, named), None) if len(paths) > 1 else None)
-        sheets.append(sheet)
-    return from_sheets(sheets, suite, task)
+class _LabelledReader(Reader):
+    pools_folder = True
+    labels_tokens: bool
+
+    def items(self, table: Table, suite: Suite) -> list[tuple[Row, Item]]:
+        """Each sentence, with its first row."""
+        raise NotImplementedError
+
+    def read(self, tables: list[Table], suite: Suite) -> Labelled:
+        """A file that is given no split takes the one in its name, as train.csv does, unless it is alone."""
+        items = []
+        for table, file in zip(tables, suite.files, strict=True):
+            in_name = filter(None, map(suite.split_named, reversed(re.split(r"[\W_\d]+", file.path))))
+            split = file.split or (next(in_name, None) if len(tables) > 1 else None)
+            columns.take_header(table, self.roles, suite, at_least=2)
+            if suite.comments:
+                columns.drop_comments(table, suite)
+            if not table.rows:
+                raise WvbenchError(f"{table.origin}: the {f'{split} split' if split else 'file'} is empty")
+            items += _with_splits(table, self.items(table, suite), split, suite)
+        if not items:
+            raise WvbenchError(f"{tables[0].origin}: holds no sentences")
+        _respell_labels(items, suite, self.labels_tokens)
+        return divide(items, suite, self.labels_tokens)
+
+    def count(self, data: Labelled) -> int:
+        return len(data.train) + len(data.dev) + len(data.test)
+
+    def content(self, data: Labelled) -> Any:
+        parts = (data.train, data.dev, data.test)
+        return [*([(sentence.tokens, sentence.labels) for sentence in part] for part in parts), data.entities]
 
 
-def from_sheets(sheets: list[Sheet], suite: Suite, task: str) -> Labelled:
-    for role in suite.columns:
-        if role not in ROLES[task]:
-            raise WvbenchError(f"{suite.name}: {unknown('column role', role, ROLES[task])}")
-    items = []
-    for sheet in sheets:
-        if not sheet.rows:
-            raise WvbenchError(
-                f"{sheet.origin}: the {sheet.split + ' split' if sheet.split else 'file'} is empty"
-            )
-        if task == "classification":
-            found = _texts(sheet, suite)
-        else:
-            found = _listed_tags(sheet, suite) if lists_tags(sheet, suite) else conll.sentences(sheet, suite)
-        items += _with_splits(sheet, suite, found)
-    _respell_labels(items, suite, task)
-    return divide(items, suite, tagged=task == "tagging")
+class TextReader(_LabelledReader):
+    roles: Mapping[str, Role] = {
+        "text": Role(
+            "text sentence review tweet comment message utterance content body reviewtext phrase headline"
+        ),
+        "label": Role("label labels sentiment class category polarity intent topic emotion target y"),
+        "split": _SPLIT,
+    }
+    labels_tokens = False
 
+    def recognises(self, table: Table, suite: Suite) -> bool:
+        """fastText's layout."""
+        return sum(row.cells[0].startswith(_FASTTEXT_PREFIX) for row in table.rows) > len(table.rows) / 2
 
-def entries(cell: str) -> list[str] | None:
-    """The entries of a cell that holds a list, as JSON, Python or NumPy print one."""
-    if cell[:1] + cell[-1:] != "[]":
-        return None
-    with suppress(ValueError, RecursionError):
-        return [str(each) for each in json.loads(cell)]
-    if _LIST_ENTRY.sub("", cell[1:-1]).strip(", \n"):
-        return None
-    with suppress(ValueError, SyntaxError):
-        return [str(ast.literal_eval(each)) for each in _LIST_ENTRY.findall(cell)]
-    return None
+    def items(self, table: Table, suite: Suite) -> list[tuple[Row, Item]]:
+        self._settle_columns(table, suite)
+        text, label, width = table.columns["text"], table.columns["label"], table.width
+        tokenize = tokenizer(suite.tokenize, [row.cell(text) for row in table.rows])
+        items = []
+        for row in table.rows:
+            columns.refuse_wide(table, row, width)
+            if _NO_LABEL.fullmatch(row.cell(label)):
+                if suite.skip_incomplete:
+                    continue
+                raise table.error(
+                    row, f"the label is missing; to skip such rows, pass {option('skip_incomplete=true')}"
+                )
+            if as_list(row.cell(label)) or row.cell(text).startswith(_FASTTEXT_PREFIX):
+                raise table.error(row, "has a list of labels, where a probe takes one for each text")
+            if tokens := as_list(row.cell(text)) or tokenize(row.cell(text)):
+                items.append((row, Item(tokens, [row.cell(label)], table.origin, [table.place(row)])))
+        if skipped := len(table.rows) - len(items):
+            table.notices.append(f"{table.origin}: rows with an empty text or label are skipped: {skipped:,}")
+        return items
 
-
-def lists_tags(sheet: Sheet, suite: Suite) -> bool:
-    """Whether each row is a whole sentence, where a CoNLL file has a row for each token."""
-    column = sheet.column("tags", suite)
-    cells = sheet.sample(sheet.width - 1 if column is None else column)
-    return sheet.delimiter is None or sum(" " in cell or cell[0] == "[" for cell in cells) > len(cells) / 2
-
-
-def words_per_cell(sheet: Sheet, column: int) -> float:
-    return median([len(cell.split()) for cell in sheet.sample(column)] or [0])
-
-
-def label_columns(sheet: Sheet, besides: list[int | None]) -> list[int]:
-    """The columns that take few values."""
-    columns = {column: sheet.sample(column) for column in range(sheet.width) if column not in besides}
-    return [column for column, cells in columns.items() if 0 < len(set(cells)) <= max(3, len(cells) / 3)]
-
-
-def _texts(sheet: Sheet, suite: Suite) -> list[tuple[Row, Item]]:
-    if sheet.delimiter == " ":  # a label and then the text, as SST and fastText have it
-        sheet.rows = [
-            Row(row.line, [row.cells[0].removeprefix("__label__"), " ".join(row.cells[1:])])
-            for row in sheet.rows
-        ]
-    text, label = _text_columns(sheet, suite)
-    if suite.header is None and not sheet.header and _is_odd_one_out(sheet, label):
-        pass_over(sheet, sheet.rows.pop(0), "header")
-    tokenize = tokenizer(suite.tokenize, [row.cell(text) for row in sheet.rows])
-    items = []
-    for row in sheet.rows:
-        _check_width(sheet, row, max(text, label) + 1)
-        if _NO_LABEL.fullmatch(row.cell(label)):
-            raise sheet.error(row, "the label is missing")
-        if entries(row.cell(label)) or row.cell(text).startswith("__label__"):
-            raise sheet.error(row, "has a list of labels, where a probe takes one for each text")
-        if not (tokens := entries(row.cell(text)) or tokenize(row.cell(text))):
-            raise sheet.error(row, "the text is missing")
-        items.append((row, Item(tokens, [row.cell(label)], sheet.origin, [sheet.place(row)])))
-    return items
-
-
-def _text_columns(sheet: Sheet, suite: Suite) -> tuple[int, int]:
-    text, label, split = (sheet.column(role, suite) for role in ROLES["classification"])
-    if text is None:
-        others = [column for column in range(sheet.width) if column not in (label, split)]
-        prose = [column for column in others if words_per_cell(sheet, column) >= 2]
-        candidates = prose or sorted(set(others) - set(label_columns(sheet, [])))
-        if len(candidates) != 1:
-            raise sheet.unclear("text")
-        text = candidates[0]
-    if label is None or label == text:
-        candidates = [1 - text] if sheet.width == 2 else label_columns(sheet, [text, split])
-        if len(candidates) != 1:
-            raise sheet.unclear("label")
-        label = candidates[0]
-    return text, label
-
-
-def _is_odd_one_out(sheet: Sheet, label: int) -> bool:
-    """Whether the first row has short cells and a label of its own, as unusual column names would."""
-    first, *others = sheet.rows
-    short = all(len(cell.split()) <= 3 for cell in first.cells) and len(first.cells) == sheet.width
-    return short and bool(others) and all(row.cell(label) != first.cell(label) for row in others)
-
-
-def _check_width(sheet: Sheet, row: Row, least: int) -> None:
-    if not least <= len(row.cells) <= sheet.width and sheet.delimiter is not None:
-        hint = (
-            f"; put a text that holds {sheet.delimiter!r} in quotes" if len(row.cells) > sheet.width else ""
-        )
-        raise sheet.error(
-            row, f"a ragged row: {sheet.width} cells are expected, and it fills {len(row.cells)}{hint}"
-        )
-
-
-def _listed_tags(sheet: Sheet, suite: Suite) -> list[tuple[Row, Item]]:
-    columns = []
-    for position, role in enumerate(ROLES["tagging"][:2]):
-        column = sheet.column(role, suite)
-        if column is None and sheet.width != 2:
-            raise sheet.unclear(role)
-        columns.append(position if column is None else column)
-    items = []
-    for row in sheet.rows:
-        _check_width(sheet, row, 0)
-        cells = map(row.cell, columns)
-        tokens, tags = (cell.split() if (listed := entries(cell)) is None else listed for cell in cells)
-        if len(tokens) != len(tags):
-            raise sheet.error(row, f"a ragged row: {len(tokens)} tokens but {len(tags)} tags")
+    def _settle_columns(self, table: Table, suite: Suite) -> None:
+        named = columns.named(table, self.roles, suite)
         if (
-            not suite.labels
-            and tags
-            and tags[0].isdecimal()
-            and "ner" in Row(0, sheet.header).cell(columns[1])
+            table.delimiter == " "
+            and not named.get("label")
+            and not table.lines[table.rows[0].line - 1].startswith('"')
         ):
-            mend = option("labels=O,B-PER,I-PER,...")
-            raise sheet.error(row, f"entity tags that are numbers need their names, in order: pass {mend}")
-        if tokens:
-            items.append((row, Item(tokens, tags, sheet.origin, [sheet.place(row)] * len(tags))))
-    return items
+            _take_label_first(table)
+        if table.has_row_numbers() and table.width > 2:
+            table.rows = [row for row in table.rows if len(row.cells) > 1]
+        columns.settle(table, self.roles, suite)
+        text, label = table.columns["text"], table.columns["label"]
+        if not named.keys() & {"text", "label"}:  # of two bare columns, the labels are the one that repeats
+            label, text = sorted((label, text), key=lambda at: len({row.cell(at) for row in table.rows}))
+            table.columns |= {"text": text, "label": label}
+        if suite.header is None and not table.header and _starts_with_unknown_header(table):
+            table.pass_over(table.rows[0], "header")
+            table.take_header(0)
 
 
-def _with_splits(sheet: Sheet, suite: Suite, found: list[tuple[Row, Item]]) -> list[Item]:
-    column = sheet.column("split", suite)
-    names = {} if column is None else {row.cell(column): row for row, _ in reversed(found)}
-    splits = {name: split_named(name, suite) for name in names}
-    if sheet.split or column is None or not (any(splits.values()) or "split" in suite.columns):
+class TagReader(_LabelledReader):
+    roles: Mapping[str, Role] = {
+        "tokens": Role("tokens token words word form text sentence"),
+        "tags": Role("nertags nertag ner tags tag labels label entity upos postags pos"),
+        "split": _SPLIT,
+        "sentence": Role("sentenceid sentid sentence# sentenceno", required=False),
+    }
+    header_suffices = False  # `text,label` is as likely to be labelled text
+    labels_tokens = True
+
+    def recognises(self, table: Table, suite: Suite) -> bool:
+        """CoNLL, entity tags in any layout, or a header that can only mean tags."""
+        columns.take_header(table, self.roles, suite, at_least=2)
+        named = columns.named(table, self.roles, suite)
+        if table.path.suffix.lower() in CONLL_SUFFIXES or conll.has_layout(table):
+            return True
+        if not named.keys() >= {"tokens", "tags"}:
+            return False
+        cells = table.sample(named["tags"])
+        if any(map(as_list, cells)) or conll.are_entity_tags([tag for cell in cells for tag in cell.split()]):
+            return True
+        is_called_label = table.name_of(named["tags"]).startswith("label")
+        return "sentence" in named or (not is_called_label and conll.has_sentences(table))
+
+    def may_read(self, table: Table) -> bool:
+        return conll.has_sentences(table) or any(" " in cell for cell in table.sample(table.width - 1))
+
+    def items(self, table: Table, suite: Suite) -> list[tuple[Row, Item]]:
+        table.columns = columns.named(table, self.roles, suite)
+        width = table.width
+        tags = [row.cell(table.columns.get("tags", width - 1)) for row in table.rows[:500]]
+        has_sentence_rows = sum(" " in cell or cell.startswith("[") for cell in tags) > len(tags) / 2
+        if table.dialect and not has_sentence_rows:
+            if table.delimiter == " ":
+                _split_without_quotes(table)
+            return conll.sentences(table, suite)
+        columns.settle(table, self.roles, suite)
+        items = [(row, _listed_tags(table, row, width, suite)) for row in table.rows]
+        return [(row, item) for row, item in items if item.tokens]
+
+
+def _split_without_quotes(table: Table) -> None:
+    """In running text, quotation marks are tokens."""
+    kept = {row.line for row in table.rows}
+    table.split_again(Dialect(" ", quoted=False))
+    table.rows = [row for row in table.rows if row.line in kept]
+
+
+def _take_label_first(table: Table) -> None:
+    """A label and then the text, as SST and fastText have it."""
+    _split_without_quotes(table)
+    table.header = ["label", "text"]
+    table.rows = [
+        Row(line, [cells[0].removeprefix(_FASTTEXT_PREFIX), " ".join(cells[1:])])
+        for line, cells in table.rows
+    ]
+
+
+def _starts_with_unknown_header(table: Table) -> bool:
+    """Whether the first row has short cells and a label that no other row has."""
+    (first, *others), label = table.rows, table.columns["label"]
+    is_short = all(len(cell.split()) <= 3 for cell in first.cells) and len(first.cells) == table.width
+    return is_short and bool(others) and all(row.cell(label) != first.cell(label) for row in others)
+
+
+def _listed_tags(table: Table, row: Row, width: int, suite: Suite) -> Item:
+    columns.refuse_wide(table, row, width)
+    cells = (row.cell(table.columns[role]) for role in ("tokens", "tags"))
+    tokens, tags = (cell.split() if (listed := as_list(cell)) is None else listed for cell in cells)
+    if len(tokens) != len(tags):
+        raise table.error(row, f"a ragged row: {len(tokens)} tokens but {len(tags)} tags")
+    if not suite.labels and tags and tags[0].isdecimal() and "ner" in table.name_of(table.columns["tags"]):
+        advice = option("labels=O,B-PER,I-PER,...")
+        raise table.error(row, f"entity tags that are numbers need their names, in order: pass {advice}")
+    return Item(tokens, tags, table.origin, [table.place(row)] * len(tags))
+
+
+def _with_splits(table: Table, found: list[tuple[Row, Item]], split: str | None, suite: Suite) -> list[Item]:
+    """The items with the split of their file, or else of their row."""
+    column = table.columns.get("split")
+    first_rows = {} if column is None else {row.cell(column): row for row, _ in reversed(found)}
+    splits = {name: suite.split_named(name) for name in first_rows}
+    if split or column is None or not (any(splits.values()) or "split" in suite.columns):
+        table.columns.pop("split", None)
         for _, item in found:
-            item.split = sheet.split
+            item.split = split
         return [item for _, item in found]
-    for name, split in splits.items():
-        if split is None and not suite.splits:
-            mend = option(f"splits.test={name or 'NAME'}")
-            raise sheet.error(
-                names[name], f"the split {name!r} is none of {', '.join(SPLITS)}; map it, as in {mend}"
+    for name, row in first_rows.items():
+        if splits[name] is None and not suite.splits:
+            advice = option(f"splits.test={name or 'NAME'}")
+            raise table.error(
+                row, f"the split {name!r} is none of {', '.join(SPLITS)}; map it, as in {advice}"
             )
     for row, item in found:
         item.split = splits[row.cell(column)]
     return [item for _, item in found if item.split]
 
 
-def _respell_labels(items: list[Item], suite: Suite, task: str) -> None:
+def _respell_labels(items: list[Item], suite: Suite, are_tags: bool) -> None:
     """Give numbered labels their names, and one spelling to a class typed as Good and good, or 1 and 1.0."""
+    labels = [label for label, _ in Counter(label for item in items for label in item.labels).most_common()]
     spellings: dict[str, str] = {}
     respelled = {}
-    for label, _ in Counter(label for item in items for label in item.labels).most_common():
+    for label in labels:
         plain = fold(unicodedata.normalize("NFKC", label)).removesuffix(".")
         number = as_number(plain)
         if suite.labels and number is not None:
@@ -201,16 +221,15 @@ def _respell_labels(items: list[Item], suite: Suite, task: str) -> None:
                 item = next(item for item in items if label in item.labels)
                 raise item.error(label, f"the label {label} has no name among the {len(suite.labels)} given")
             respelled[label] = suite.labels[int(number)]
-        elif task == "classification":
+        elif not are_tags:
             is_whole = number is not None and number.is_integer()
             respelled[label] = f"{number:.0f}" if is_whole else spellings.setdefault(plain, label)
+    if (
+        are_tags
+        and not suite.labels
+        and OUTSIDE not in labels
+        and set(filter(str.isdecimal, labels)) == {"0"}
+    ):
+        respelled["0"] = OUTSIDE
     for item in items:
         item.labels = [respelled.get(label, label) for label in item.labels]
-
-
-class TextReader(Reader):
-    pass
-
-
-class TagReader(Reader):
-    pass

@@ -15,12 +15,7 @@ HELD_OUT = {"dev": 0.1, "test": 0.2}
 MAX_LABELS = 1000
 OUTSIDE = "O"
 _ENOUGH_GROUPS = 20
-_SPLIT_NAMES = {
-    "train": "train(ing)?",
-    "dev": "dev(el|elopment)?|val(id|idation)?|testa",
-    "test": "test(ing|b)?",
-}
-_PREFIXED = re.compile(r"([BIESLU])(?:[-_](.+))?")
+ENTITY_TAG = re.compile(r"([BIMESLU])(?:[-_](.+))?")
 
 
 class Sentence(NamedTuple):
@@ -54,21 +49,12 @@ class Item:
         return WvbenchError(f"{self.origin}: {self.places[self.labels.index(label)]}: {cause}")
 
 
-def split_named(name: str, suite: Suite) -> str | None:
-    """Which of train, dev and test a data set means by this name."""
-    for split, given in suite.splits.items():
-        if given == name:
-            return split
-    usual = (split for split, pattern in _SPLIT_NAMES.items() if re.fullmatch(pattern, name, re.I))
-    return next((split for split in usual if split not in suite.splits), None)
-
-
 def span_role(tag: str) -> tuple[str, str | None]:
     """A tag's prefix and entity type. A tag such as PER, which has no prefix, continues a span."""
     if tag == OUTSIDE:
         return OUTSIDE, None
-    match = _PREFIXED.fullmatch(tag)
-    return (match[1], match[2] or "entity") if match else ("I", tag)
+    match = ENTITY_TAG.fullmatch(tag)
+    return (match[1].replace("M", "I"), match[2] or "entity") if match else ("I", tag)
 
 
 def divide(items: list[Item], suite: Suite, tagged: bool) -> Labelled:
@@ -102,9 +88,10 @@ def divide(items: list[Item], suite: Suite, tagged: bool) -> Labelled:
 def _marks_spans(items: list[Item]) -> bool:
     tags = Counter(tag for item in items for tag in item.labels)
     if not any(tag.startswith(("B-", "I-")) for tag in tags):
-        return tags.most_common(1)[0][0] == OUTSIDE or tags.keys() == {"B", "I", OUTSIDE}
+        are_bare = {"B"} < tags.keys() - {OUTSIDE} <= set("BIMESLU")
+        return are_bare or tags.most_common(1)[0][0] == OUTSIDE
     for tag in tags:
-        if tag != OUTSIDE and not _PREFIXED.fullmatch(tag):
+        if tag != OUTSIDE and not ENTITY_TAG.fullmatch(tag):
             item = next(item for item in items if tag in item.labels)
             raise item.error(tag, f"the tag {tag!r} is neither O nor an entity tag such as B-PER")
     return True

@@ -1,0 +1,149 @@
+"""Which column has which role: what the suite declares decides, then the header, then the order."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from wvbench.catalog.suite import Suite, option
+from wvbench.core.errors import WvbenchError
+from wvbench.io.tables import Role, Row, Table, as_list, as_number, find_header, named_columns
+
+Roles = Mapping[str, Role]
+
+
+def take_header(table: Table, roles: Roles, suite: Suite, at_least: int = 1) -> None:
+    """Take the row of column names, if there is one, out of the rows. It names `at_least` so many roles."""
+    if table.header or not table.rows or suite.header is False:
+        return
+    declared = [str(name) for name in [*suite.columns.values(), *suite.raters] if not str(name).isdecimal()]
+    is_spaced = table.delimiter == " "  # then every word of a title is a cell
+    index = find_header(table.rows, roles, declared, max(at_least, 2) if is_spaced else at_least)
+    if index is None and suite.header:
+        index = next((at for at, row in enumerate(table.rows) if not _is_remark(table, row)), 0)
+    if index is None:
+        return
+    for title in table.take_header(index):
+        if not title.cells[0].startswith("#"):
+            table.pass_over(title, "title")
+    if is_spaced and table.header[0] == "#":
+        del table.header[0]
+    if is_spaced and table.rows and all(len(row.cells) < len(table.header) for row in table.rows):
+        table.header = []  # names of several words were cut apart
+
+
+def drop_comments(table: Table, suite: Suite) -> None:
+    """Drop comments, and rows that hold only their number. Ask about a row that starts with a hashtag."""
+    if table.dialect is None:
+        return
+    width, is_numbered = table.width, table.has_row_numbers()
+
+    def is_comment(row: Row) -> bool:
+        if suite.comments is not None:
+            return suite.comments
+        could_be_data = len(row.cells) == width or (len(row.cells) > 1 and table.delimiter != " ")
+        if could_be_data and table.lines[row.line - 1].startswith('"'):
+            return False
+        if could_be_data and not _is_remark(table, row):
+            raise table.error(
+                row,
+                f"{row.cells[0]!r} may be a word or the start of a comment; "
+                f"say which with {option('comments=false')} or {option('comments=true')}",
+            )
+        if len(row.cells) == width and as_number(row.cells[-1]) is not None:
+            table.pass_over(row, "comment")
+        return True
+
+    table.rows = [row for row in table.rows if not (row.cells[0].startswith("#") and is_comment(row))]
+    if is_numbered:
+        table.rows = [row for row in table.rows if len(row.cells) > 1 or not row.cells[0].isdecimal()]
+
+
+def named(table: Table, roles: Roles, suite: Suite) -> dict[str, int]:
+    """The columns that the suite declares, and those of the other roles that the header names."""
+    declared = {role: table.column(column) for role, column in suite.columns.items()}
+    others = {name: role for name, role in roles.items() if name not in declared}
+    return declared | named_columns(table.header, others, taken=declared.values())
+
+
+def settle(table: Table, roles: Roles, suite: Suite) -> None:
+    """Set `table.columns`. Required roles without a name take the other columns in order, if they fit."""
+    refuse_empty(table)
+    table.columns = named(table, roles, suite)
+    missing = [name for name, role in roles.items() if role.required and name not in table.columns]
+    free = free_columns(table, len(missing))
+    if missing and len(free) != len(missing):
+        raise unclear(table, *missing)
+    table.columns |= zip(missing, free, strict=False)
+
+
+def free_columns(table: Table, needed: int) -> list[int]:
+    """The filled columns that have no role yet. Row numbers count only if they are needed."""
+    taken = table.columns.values()
+    free = [column for column in range(table.width) if column not in taken and table.sample(column)]
+    return free[1:] if len(free) > needed and free[0] == 0 and table.has_row_numbers() else free
+
+
+def records(table: Table, roles: Roles, suite: Suite) -> list[dict[str, Any]]:
+    required = {name: table.columns[name] for name, role in roles.items() if role.required}
+    width, found = table.width, []
+    for row in complete_rows(table, required, suite):
+        refuse_wide(table, row, width)
+        record: dict[str, Any] = dict.fromkeys(roles)
+        for name, column in table.columns.items():
+            if cell := row.cell(column):
+                record[name] = _value(table, row, cell, roles[name], suite)
+        found.append(record)
+    return found
+
+
+def complete_rows(table: Table, columns: Mapping[str, int], suite: Suite) -> list[Row]:
+    """The rows that fill these columns. Any other is an error, unless the suite says to skip it."""
+    needed, complete = list(columns.values()), []
+    for row in table.rows:
+        if all(map(row.cell, needed)):
+            complete.append(row)
+        elif not suite.skip_incomplete:
+            role = next(role for role, column in columns.items() if not row.cell(column))
+            advice = f"to pass over such rows, pass {option('skip_incomplete=true')}"
+            raise table.error(row, f"the {role} is missing; {advice}")
+    if not complete:
+        raise WvbenchError(f"{table.origin}: no row is complete")
+    if skipped := len(table.rows) - len(complete):
+        table.notices.append(f"{table.origin}: incomplete rows are skipped: {skipped:,}")
+    return complete
+
+
+def refuse_empty(table: Table) -> None:
+    if not table.rows:
+        cause = "has a header and no rows" if table.header else "the file is empty"
+        raise WvbenchError(f"{table.origin}: {cause}")
+
+
+def refuse_wide(table: Table, row: Row, width: int) -> None:
+    if len(row.cells) > width:
+        cause = f"{width} cells are expected, and it fills {len(row.cells)}"
+        raise table.error(row, f"a ragged row: {cause}; put a text that holds {table.delimiter!r} in quotes")
+
+
+def unclear(table: Table, *roles: str, alternatives: str = "") -> WvbenchError:
+    among = f" of {', '.join(map(repr, table.header))}" if table.header else ""
+    settings = " ".join(option(f"columns.{role}=NAME_OR_NUMBER") for role in roles)
+    cause = f"it is not clear which column{among} holds the {' and '.join(roles)}"
+    return WvbenchError(f"{table.origin}: {cause}; pass {settings}{alternatives}")
+
+
+def _is_remark(table: Table, row: Row) -> bool:
+    return table.lines[row.line - 1].lstrip('" ').startswith(("# ", "##")) or row.cells == ["#"]
+
+
+def _value(table: Table, row: Row, cell: str, role: Role, suite: Suite) -> str | float | list[str]:
+    if role.holds == "text":
+        return cell
+    if role.holds == "list":  # a printed list, or words between commas or spaces
+        entries = as_list(cell)
+        if entries is None:
+            entries = cell.split("," if "," in cell else None)
+        return [entry.strip() for entry in entries if entry.strip()]
+    if (number := as_number(cell, suite.decimal)) is None:
+        advice = f"; if this is a header, pass {option('header=true')}" if row is table.rows[0] else ""
+        raise table.error(row, f"{cell!r} is not a number{'' if table.header else advice}")
+    return number
