@@ -2,8 +2,9 @@
 
 import math
 import shutil
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, fields, replace
+from functools import partial
 from importlib.util import find_spec
 from itertools import product
 from pathlib import Path
@@ -11,18 +12,19 @@ from typing import Any
 
 from reference_models.corpus.encoding import encode
 from reference_models.settings import Settings, split_options
-from wvbench.analysis.sweeps import Sweep, Trial, label
+from wvbench.analysis.sweep.ranking import Sweep, Trial, label
 from wvbench.core.errors import WvbenchError, needs_extra, unknown
-from wvbench.core.protocol import Protocol, as_protocol
+from wvbench.core.protocol import Protocol
 from wvbench.core.threads import one_thread, thread_count
 from wvbench.core.vectors import Vectors
 from wvbench.io.corpus import CorpusLike, EncodedCorpus, paths_in
 from wvbench.io.files import StrPath
 from wvbench.results import Result
-from wvbench.running.batch import Plan, complete
-from wvbench.running.store import digest, result_path
+from wvbench.running.batch import score_missing
+from wvbench.running.run import Run, Suites
+from wvbench.running.store import result_path
 from wvbench.running.workers import Workers
-from wvbench.tasks.loading import SuiteLike, load_suites
+from wvbench.tasks.loading import load_suites
 
 MOST_RUNS = 10_000
 USUAL_SELECTION = "men"  # the largest default similarity suite, so the least noisy
@@ -30,11 +32,10 @@ _NOT_SWEPT = {"seed", "fraction", "device"}
 
 
 @dataclass(frozen=True)
-class _Run:
+class _Training:
     name: str
     corpus: EncodedCorpus
     settings: Settings
-    plan: Plan
     origin: str
     path: Path
 
@@ -45,8 +46,8 @@ def sweep(
     out: StrPath,
     *,
     seeds: int = 3,
-    suites: SuiteLike | Iterable[SuiteLike] | None = None,
-    select: SuiteLike | Iterable[SuiteLike] | None = None,
+    suites: Suites = None,
+    select: Suites = None,
     protocol: Protocol | str = "default",
     jobs: int | None = None,
     scheduler: str | None = None,
@@ -54,7 +55,17 @@ def sweep(
 ) -> Sweep:
     """Train each combination in `grid` with several seeds, and choose the best on the `select` suites.
 
-    `settings` are the fixed options of `train`. Results are kept in `out`, and a rerun does only the rest.
+    Args:
+        corpus: As for `train`.
+        grid: For each setting of `train` that varies, its values.
+        out: The folder in which results are kept, so that a rerun does only the rest.
+        seeds: How many times each combination is trained.
+        suites: Those to score. By default, the default suites.
+        select: Those that choose the winner. By default, MEN.
+        protocol: As for `wvbench.evaluate`.
+        jobs: How many runs train at once. By default, one for each core.
+        scheduler: The address of a Dask scheduler, to train on its cluster.
+        settings: The options of `train` that stay fixed.
     """
     preparation, base = split_options(settings)
     points = _points(grid, base, seeds)
@@ -71,32 +82,38 @@ def sweep(
     for suite in loaded:
         if suite.name in chosen and suite.problem:
             raise WvbenchError(f"{suite.name} cannot choose the winner: {suite.problem}")
-    plan, out = Plan(loaded, as_protocol(protocol)), Path(out).absolute()
+    run, out = Run.of(loaded, protocol).prepared(), Path(out).absolute()
     if any(out.resolve().is_relative_to(path.resolve()) for path in paths_in(corpus)):
         raise WvbenchError(f"{out}: the results would become part of the corpus; save them elsewhere")
 
     scratch = out / ".encoded-corpus"
     try:
         encoded = encode(corpus, scratch, preparation)
-        origin = digest(encoded.facts["encoded_sha256"], plan.digest())
-        runs = []
+        origin = run.digest(encoded.facts["encoded_sha256"])
+        trainings = []
         for point, seed in product(points, range(base.seed, base.seed + seeds)):
-            each, name = replace(base, **point, seed=seed), label({**point, "seed": seed})
-            path = result_path(out / "results", name, asdict(each), vars(plan.protocol))
-            runs.append(_Run(name, encoded, each, plan, origin, path))
-        outcomes = dict(workers.run(_train_and_score, runs, "Sweeping"))
+            own, name = replace(base, **point, seed=seed), label({**point, "seed": seed})
+            path = result_path(out / "results", name, run.protocol, asdict(own))
+            trainings.append(_Training(name, encoded, own, origin, path))
+        outcomes = dict(workers.run(partial(_train_and_score, run), trainings, "Sweeping"))
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
 
-    ordered = [outcomes[number] for number in range(len(runs))]
+    ordered = [outcomes[number] for number in range(len(trainings))]
     problems = [
-        f"{run.name}: {it}" for run, it in zip(runs, ordered, strict=True) if isinstance(it, WvbenchError)
+        f"{training.name}: {outcome}"
+        for training, outcome in zip(trainings, ordered, strict=True)
+        if isinstance(outcome, WvbenchError)
     ]
     trials = [
-        Trial(point, [it for it in ordered[number * seeds :][:seeds] if isinstance(it, Result)], seeds)
+        Trial(
+            point,
+            [result for result in ordered[number * seeds :][:seeds] if isinstance(result, Result)],
+            seeds,
+        )
         for number, point in enumerate(points)
     ]
-    return Sweep(trials, names, chosen, plan.protocol, problems)
+    return Sweep(trials, names, chosen, run.protocol, problems)
 
 
 def _points(grid: Mapping[str, Sequence[Any]], base: Settings, seeds: int) -> list[dict[str, Any]]:
@@ -106,20 +123,20 @@ def _points(grid: Mapping[str, Sequence[Any]], base: Settings, seeds: int) -> li
     known = [field.name for field in fields(Settings) if field.name not in _NOT_SWEPT]
     for name in grid.keys() - known:
         raise unknown("grid setting", name, known)
-    values = [list({repr(value): value for value in each}.values()) for each in grid.values()]
+    values = [list({repr(value): value for value in listed}.values()) for listed in grid.values()]
     if (count := math.prod(map(len, values)) * seeds) > MOST_RUNS:
         raise WvbenchError(f"the grid makes {count:,} runs, and the limit is {MOST_RUNS:,}")
     checked = [replace(base, **dict(zip(grid, point, strict=True))) for point in product(*values)]
-    return [{name: getattr(each, name) for name in grid} for each in checked]
+    return [{name: getattr(settings, name) for name in grid} for settings in checked]
 
 
-def _train_and_score(run: _Run) -> Result:
+def _train_and_score(run: Run, training: _Training) -> Result:
     def trained() -> Vectors:
         with needs_extra("torch", "a sweep"):
             from reference_models.training import train
 
         # The vectors depend on the thread count, so with one thread they do not depend on the workers.
         with one_thread():
-            return train(run.corpus, **asdict(run.settings))
+            return train(training.corpus, **asdict(training.settings))
 
-    return complete(run.path, run.origin, run.name, run.plan, trained)
+    return score_missing(training.path, training.origin, training.name, run, trained)

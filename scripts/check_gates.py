@@ -17,8 +17,9 @@ from wvbench import Protocol, Result, Vectors
 from wvbench.core import stats
 from wvbench.core.stats import Array
 from wvbench.formats import save
+from wvbench.render.blocks import Table
 from wvbench.render.exports import markdown_table
-from wvbench.results import AnalogyOutcomes
+from wvbench.tasks.analogy.outcomes import AnalogyOutcomes
 
 SEEDS = 8
 RECIPE = {"dim": 100, "epochs": 3, "min_count": 5}
@@ -57,7 +58,7 @@ def alarms(corpus: Path, folder: Path, model: str) -> str:
     rows = [
         [change, f"{sum(each)} of {len(each)}"] for change, each in {"another seed": seeds, **raised}.items()
     ]
-    return markdown_table(["Change", f"Alarms, {model}"], rows)
+    return markdown_table(Table("", ["Change", f"Alarms, {model}"], rows))
 
 
 def without_hard_words(vectors: Vectors, name: str) -> Vectors:
@@ -98,7 +99,7 @@ def gaming(path: Path) -> str:
                 "passes" if wvbench.gate(gamed, honest) else "fails",
             ]
         )
-    return markdown_table(["Copy", "SimLex", "Coverage", "Rank", "Listed first", "Gate"], rows)
+    return markdown_table(Table("", ["Copy", "SimLex", "Coverage", "Rank", "Listed first", "Gate"], rows))
 
 
 def similarity_hits(size: int, rho: float, random: np.random.Generator) -> float:
@@ -140,7 +141,11 @@ def intervals(path: Path) -> str:
         wvbench.evaluate(path, "google")["google"].items, random
     )
     return markdown_table(
-        ["Simulation", "Intervals that hold the true value"], [[k, f"{v:.1%}"] for k, v in hits.items()]
+        Table(
+            "",
+            ["Simulation", "Intervals that hold the true value"],
+            [[k, f"{v:.1%}"] for k, v in hits.items()],
+        )
     )
 
 

@@ -29,13 +29,13 @@ def files(damaged, write_vectors, tmp_path, monkeypatch):
 @pytest.fixture
 def scored(monkeypatch):
     """The suites of each evaluation that is really run."""
-    calls, evaluate = [], batch.evaluate
+    calls, score = [], batch.score
 
-    def counting(vectors, suites, *more, **named):
-        calls.append([suite.name for suite in suites])
-        return evaluate(vectors, suites, *more, **named)
+    def counting(lookup, run):
+        calls.append([suite.name for suite in run.suites])
+        return score(lookup, run)
 
-    monkeypatch.setattr(batch, "evaluate", counting)
+    monkeypatch.setattr(batch, "score", counting)
     return calls
 
 

@@ -10,7 +10,8 @@ import scipy.stats
 import wvbench
 from wvbench import Protocol, WvbenchError
 from wvbench.core import stats
-from wvbench.results import items as outcomes
+from wvbench.tasks.analogy.outcomes import AnalogyOutcomes
+from wvbench.tasks.similarity import outcomes
 
 HOSTILE = "=a|b_<script>&%\x1b[0m[red]"
 
@@ -44,21 +45,21 @@ def test_a_missing_suite_counts_last(results):
 
 
 def test_p_comes_from_the_standard_error_with_holms_correction(results):
-    duels = wvbench.compare(results.values(), "rg65").duels["rg65"]
+    tests = wvbench.compare(results.values(), "rg65").tests["rg65"]
     raw = sorted(
         2 * scipy.stats.norm.sf(d.difference / (d.interval[1] - d.difference) * 1.959964)
         if d.difference
         else 1
-        for d in duels
+        for d in tests
     )
-    assert min(duel.p for duel in duels) == pytest.approx(3 * raw[0])
+    assert min(test.p for test in tests) == pytest.approx(3 * raw[0])
 
 
 @pytest.mark.parametrize("suite", ["wordsim353", "simlex999"])
 def test_the_first_order_bootstrap_matches_the_full_one(results, suite, monkeypatch):
     def half_width():
-        (duel,) = wvbench.compare([results["good"], results["noisy"]], suite).duels[suite]
-        return duel.interval[1] - duel.difference
+        (test,) = wvbench.compare([results["good"], results["noisy"]], suite).tests[suite]
+        return test.interval[1] - test.difference
 
     quick = half_width()
     monkeypatch.setattr(outcomes, "LINEAR_FROM", 10**9)
@@ -79,8 +80,8 @@ def test_dropping_the_hardest_words_wins_nothing(damaged):
 
     comparison = wvbench.compare([gamed, honest])
 
-    (duel,) = comparison.duels["simlex999"]
-    assert (duel.first, duel.p < 0.05, duel.verdict) == ("gamed", True, "undecided")
+    (test,) = comparison.tests["simlex999"]
+    assert (test.first, test.p < 0.05, test.verdict) == ("gamed", True, "undecided")
     assert comparison.models == ["honest", "gamed"]
     assert not wvbench.gate(gamed, honest)
     with_better = wvbench.compare([gamed, honest, wvbench.evaluate(damaged("better", 0.7), "simlex999")])
@@ -95,9 +96,8 @@ def test_a_pair_that_shares_little_is_said_to(damaged, good_result):
     comparison = wvbench.compare(
         [damaged(f"model{n}", without=words) for n, words in enumerate(without)], "google"
     )
-    assert "under 70% of the items; they share nothing of capital-common-countries, capital-world" in str(
-        comparison
-    )
+    assert "they share under 70% of the items" in str(comparison)
+    assert "they share nothing of capital-common-countries, capital-world" in str(comparison)
 
 
 def test_other_protocols_and_other_data_are_refused(good_vectors, good_result, tmp_path):
@@ -133,14 +133,14 @@ def test_names_stay_text_in_every_table(results):
 def test_the_analogy_bootstrap_weighs_a_question_by_its_two_pairs():
     pairs, right = 6, np.random.default_rng(0).random(30) < 0.5
     questions = np.array(list(itertools.permutations(range(pairs), 2))).T
-    items = outcomes.AnalogyOutcomes(
+    items = AnalogyOutcomes(
         words=["w"],
         sources=[1],
         sections=["s"],
         pairs=np.zeros((3, pairs)),
         questions=questions,
         answerable=[True] * 30,
-        correct=[right, right],
+        correct={"3cosadd": right},
     )
     (sums,) = items.resampled_sums(right[None], Protocol())
     (counts,) = stats.resample_counts(pairs, Protocol())
@@ -158,5 +158,5 @@ def test_probes_pair_by_sentence_and_a_sample_does_not_move_the_order(good_resul
 
     comparison = wvbench.compare({"a": with_sample, "b": with_sample, "without": good_result})
 
-    assert comparison.duels["sentiment"][0].shared == 1
+    assert comparison.tests["sentiment"][0].shared == 1
     assert comparison.mean_ranks == {"a": 1, "b": 1, "without": 1}

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from wvbench import Protocol, Vectors, WvbenchError
-from wvbench.core.lookup import Lookup, Source, key_options
+from wvbench.core.lookup import Lookup, Origin, key_options
 from wvbench.core.vectors import Composer, TokenComposer
 
 
@@ -53,7 +53,7 @@ def test_a_zero_vector_is_uncovered_and_the_mean_never_covers():
 
 def test_an_ngram_model_tries_a_case_variant_before_composing():
     found = lookup(["cat"], Sevens()).find(["Cat", "cats", "?"])
-    assert found.sources.tolist() == [Source.STORED, Source.COMPOSED, Source.MISSING]
+    assert found.sources.tolist() == [Origin.STORED, Origin.COMPOSED, Origin.MISSING]
     assert not lookup(["cat"], Sevens(), unseen="uncovered").find(["cats"]).covered[0]
 
 
@@ -93,7 +93,7 @@ def test_joiner():
         (["cat", "dog", "and/cat"], {}),
     ],
 )
-def test_key_options_name_the_mend(keys, options):
+def test_key_options_name_the_fix(keys, options):
     assert key_options(keys, ["cat", "dog"]) == options
 
 
@@ -102,16 +102,32 @@ def test_the_signature_tells_every_field_apart():
         "case": "fold",
         "row_limit": 5,
         "unseen": "uncovered",
+        "uncovered": "zero",
+        "identical_pairs": "keep",
+        "unanswerable": "keep",
+        "analogy_inputs": "allow",
+        "analogy_answer": "exact",
         "epsilon": 0.1,
+        "strip_prefix": "/c/en/",
+        "strip_tag": "_",
         "joiner": "-",
+        "resamples": 200,
         "seed": 1,
+        "seeds": 2,
+        "options": {"depth": 3},
     }
+    assert changes.keys() == vars(Protocol()).keys()
     protocols = [Protocol(), Protocol.preset("gensim"), *(Protocol(**{k: v}) for k, v in changes.items())]
     assert len({protocol.signature for protocol in protocols}) == len(protocols)
 
 
 @pytest.mark.parametrize(
-    ("fields", "cause"), [({"case": "uper"}, "did you mean 'upper'"), ({"row_limit": -1}, "from 1")]
+    ("fields", "cause"),
+    [
+        ({"case": "uper"}, "case: .*'upper'"),
+        ({"row_limit": -1}, "row_limit.* 1"),
+        ({"seedz": 1}, "did you mean"),
+    ],
 )
 def test_a_bad_protocol_is_refused(fields, cause):
     with pytest.raises(WvbenchError, match=cause):

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from wvbench.core.nearest import nearest
 from wvbench.tasks.analogy.search import Search, methods
 
 EPSILON = 0.001
@@ -20,7 +21,7 @@ def plain_scores(matrix, allowed, excluded, question, method):
         if candidate is not None and allowed[row] and row not in barred:
             a, b, c = (float((unit[word] * candidate).sum()) for word in question)
             shifted = (b + 1) / 2 * (c + 1) / 2 / ((a + 1) / 2 + EPSILON)
-            scores[row] = {"3cosadd": b - a + c, "3cosmul": shifted, "nearest": c}[method]
+            scores[row] = {"3cosadd": b - a + c, "3cosmul": shifted, "only-c": c}[method]
     return scores
 
 
@@ -28,8 +29,8 @@ def plain_scores(matrix, allowed, excluded, question, method):
 def test_equals_a_plain_loop_with_repeated_zero_and_excluded_rows(seed, size, dim):
     random = np.random.default_rng(seed)
     matrix = random.normal(size=(size, dim)).astype(np.float32)
-    twins = random.integers(size, size=(2, size // 2))
-    matrix[twins[0]] = matrix[twins[1]] * random.choice([1, 2], (size // 2, 1))
+    duplicates = random.integers(size, size=(2, size // 2))
+    matrix[duplicates[0]] = matrix[duplicates[1]] * random.choice([1, 2], (size // 2, 1))
     words = min(size, 6)
     matrix[words:][random.random(size - words) < 0.2] = 0
     allowed = random.random(size) < 0.9
@@ -78,9 +79,8 @@ def test_ranked_gives_the_published_scores(method):
     matrix = np.random.default_rng(1).normal(size=(50, 8)).astype(np.float32)
     allowed, excluded = np.ones(50, bool), [[0], [1], [2]]
     expected = plain_scores(matrix, allowed, excluded, (0, 1, 2), method)
-    rows, scores = zip(
-        *Search(matrix, allowed, matrix[:3], excluded).ranked((0, 1, 2), METHODS[method], 99), strict=True
-    )
+    best = nearest(matrix, matrix[:3, None], 47, allowed, [[0, 1, 2]], METHODS[method].of_cosines)
+    rows, scores = best.rows[0], best.scores[0]
     assert list(rows) == np.argsort(-expected)[:47].tolist()
     assert scores == pytest.approx(expected[list(rows)], abs=1e-4)
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from wvbench.core.errors import WvbenchError, WvbenchWarning
 
 if TYPE_CHECKING:
-    from wvbench.analysis.comparison import Comparison, compare
+    from wvbench.analysis.compare import Comparison, compare
     from wvbench.analysis.diagnosis import Diagnosis, diagnose
     from wvbench.analysis.gate import GateReport, assert_gate, gate
     from wvbench.analysis.queries import analogy, neighbours
@@ -43,8 +43,8 @@ __all__ = [
 
 # Imported on first use, so that `wvbench --help` does not wait for NumPy.
 _MODULES = {
-    "Comparison": "analysis.comparison",
-    "compare": "analysis.comparison",
+    "Comparison": "analysis.compare",
+    "compare": "analysis.compare",
     "Diagnosis": "analysis.diagnosis",
     "diagnose": "analysis.diagnosis",
     "report": "reporting",

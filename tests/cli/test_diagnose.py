@@ -6,7 +6,7 @@ import weakref
 import pytest
 
 import wvbench
-from wvbench.running import batch
+from wvbench.running.models import Model
 
 SUITES = ["-s", "wordsim353", "-s", "rg65"]
 
@@ -59,7 +59,7 @@ def test_each_command_writes_a_report(cli, files, good_vectors, command, status,
 
 
 def test_each_file_is_loaded_once_and_let_go(cli, files, monkeypatch):
-    loaded, load = [], batch.Plan.load
+    loaded, load = [], Model.load
 
     def watched(*arguments):
         assert not any(earlier() for earlier in loaded)
@@ -67,7 +67,7 @@ def test_each_file_is_loaded_once_and_let_go(cli, files, monkeypatch):
         loaded.append(weakref.ref(vectors.matrix))
         return vectors
 
-    monkeypatch.setattr(batch.Plan, "load", watched)
+    monkeypatch.setattr(Model, "load", watched)
     for name in ["fresh.md", "reused.md"]:
         assert (
             cli("compare", "good.txt", "poor.txt", *SUITES, "--out", "results", "--report", name).status == 0

@@ -17,7 +17,7 @@ def test_the_table_and_the_saved_result(cli, file, good_result, tmp_path):
         line = next(line for line in run.out.splitlines() if line.startswith(name))
         assert f"{scores.score:.4f}" in line
         assert "100.0%" in line
-    assert run.out.count(good_result.protocol.signature) == 2
+    assert run.out.count(good_result.protocol.signature) == 1
     assert json.loads((tmp_path / "result.json").read_text()) == good_result.to_dict()
 
 

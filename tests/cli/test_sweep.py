@@ -8,7 +8,7 @@ import pytest
 
 import reference_models
 import wvbench
-from wvbench.analysis.sweeps import Sweep, Trial
+from wvbench.analysis.sweep.ranking import Sweep, Trial
 
 pytest.importorskip("torch")
 pytestmark = pytest.mark.filterwarnings("ignore::wvbench.WvbenchWarning")

@@ -71,14 +71,17 @@ def test_decorated_keys(diagnose, table, form, flags):
 def test_shifted_rows(diagnose, table, offset):
     diagnosis = diagnose(table[0], np.roll(table[1], offset, axis=0))
     assert kinds(diagnosis) == ["shift"]
-    assert (diagnosis.health.agreement.shift.offset, diagnosis.health.agreement.shift.from_row) == (offset, 1)
+    assert (diagnosis.health.correlation.shift.offset, diagnosis.health.correlation.shift.from_row) == (
+        offset,
+        1,
+    )
 
 
 def test_a_word_lost_half_way_down_the_list(diagnose, table):
     words, matrix = table
     diagnosis = diagnose(words[:2000] + words[2001:], matrix[:-1])
     assert kinds(diagnosis) == ["shift"]
-    assert diagnosis.health.agreement.shift.from_row == pytest.approx(2000, abs=250)
+    assert diagnosis.health.correlation.shift.from_row == pytest.approx(2000, abs=250)
 
 
 @pytest.mark.parametrize("every", [1, 3, 20])

@@ -12,7 +12,6 @@ from scipy.stats import rankdata, spearmanr
 
 import wvbench
 from wvbench import Protocol, Vectors, WvbenchError
-from wvbench.analysis.diagnosis import corpus
 from wvbench.core.vectors import Composer
 
 PAIRS = (
@@ -58,7 +57,7 @@ def test_each_missing_word_has_its_cause_and_cost(pairs):
         ("late", "row-limit", 1),
         ("nil", "zero", 1),
     ]
-    assert {mend.flags: mend.coverage["pairs"] for mend in diagnosis.mends} == {
+    assert {fix.flags: fix.coverage["pairs"] for fix in diagnosis.mends} == {
         "--row-limit 0": 3 / 8,
         "--case exact-first": 3 / 8,
         "--joiner _": 3 / 8,
@@ -73,11 +72,11 @@ def test_each_missing_word_has_its_cause_and_cost(pairs):
     row_limit=st.sampled_from([None, 2, 4]),
     unanswerable=st.sampled_from(["keep", "remove"]),
 )
-def test_a_mend_brings_the_coverage_that_it_promises(small_suites, keys, form, **choices):
+def test_a_fix_brings_the_coverage_that_it_promises(small_suites, keys, form, **choices):
     vectors, protocol = Vectors(map(form.format, keys), noise(len(keys))), Protocol(resamples=100, **choices)
-    for mend in wvbench.diagnose(vectors, small_suites, protocol).mends:
-        mended = wvbench.evaluate(vectors, small_suites, replace(protocol, **mend.changes))
-        assert mend.coverage == {name: each.coverage for name, each in mended.suites.items()}
+    for fix in wvbench.diagnose(vectors, small_suites, protocol).mends:
+        mended = wvbench.evaluate(vectors, small_suites, replace(protocol, **fix.changes))
+        assert fix.coverage == {name: each.coverage for name, each in mended.suites.items()}
 
 
 def test_an_analogy_word_costs_every_question_that_has_it(damaged):
@@ -166,7 +165,7 @@ TEXT = "cat dog ghost\nGhost ghost ghost cat.\n猫 late\n"
     ids=["plain", "gzip", "windows", "one line"],
 )
 def test_the_users_own_text(pairs, tmp_path, monkeypatch, data):
-    monkeypatch.setattr(corpus, "_BLOCK", 7)  # so that words are cut between blocks
+    monkeypatch.setattr("wvbench.io.corpus.text.BLOCK_SIZE", 7)  # so that words are cut between blocks
     (tmp_path / "text").mkdir()
     (tmp_path / "text" / "part").write_bytes(data)
     (tmp_path / "text" / ".hidden").write_bytes(b"\xff")
@@ -185,10 +184,10 @@ def test_the_users_own_text(pairs, tmp_path, monkeypatch, data):
 @pytest.mark.parametrize(
     ("data", "message"),
     [
-        (b"cat\ncaf\xe9\n", "line 2 is not UTF-8"),
-        ("cat".encode("utf-16-le"), "line 1 is not UTF-8"),
+        (b"cat\ncaf\xe9\n", "line 2 is not utf-8"),
+        ("cat".encode("utf-16-le"), "line 1 holds a NUL"),
         (b" \n", "no words"),
-        (None, "No such file"),
+        (None, "no such file"),
     ],
 )
 def test_a_bad_corpus(good_vectors, tmp_path, data, message):

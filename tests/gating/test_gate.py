@@ -6,7 +6,7 @@ import pytest
 
 import wvbench
 from wvbench import WvbenchError
-from wvbench.results import SuiteResult
+from wvbench.tasks import SuiteResult
 
 
 @pytest.fixture(autouse=True)

@@ -65,3 +65,23 @@ def test_trained_vectors_open_with_their_settings(name):
     vectors = wvbench.load(RELEASED / name)
     assert vectors.dim == 8
     assert vectors.training == json.loads((RELEASED / f"{name}.training.json").read_text("utf-8"))
+
+
+def test_schema_1_becomes_schema_2_and_equals_a_fresh_score(tmp_path):
+    old = wvbench.Result.load(RELEASED / "result.json")
+    old.save(tmp_path / "again.json")
+    assert wvbench.Result.load(tmp_path / "again.json") == old
+    assert old.to_dict()["schema"] == 2
+    new = wvbench.evaluate(RELEASED / "vectors.npz", ["men", "google"])
+    for name, scores in new.suites.items():
+        assert (scores.options, scores.data.items) == (old[name].options, old[name].data.items)
+        assert scores.score == pytest.approx(old[name].score, abs=1e-4)
+    assert (new.to_frame("google")["3cosmul"] == old.to_frame("google")["3cosmul"]).mean() > 0.9999
+
+
+@pytest.mark.usefixtures("_in_a_copy")
+def test_a_rerun_replaces_the_result_that_it_saved_before(cli):
+    assert (
+        cli("evaluate", "vectors.npz", "--protocol", "gensim", "-s", "rg65", "--out", "results").status == 0
+    )
+    assert [path.name for path in Path("results").glob("*.json")] == ["vectors-28d2e65add.json"]

@@ -55,9 +55,9 @@ def test_the_page_opens_with_the_verdict_and_is_the_same_each_time(comparison, m
     assert sections == [
         "leaderboard",
         "intervals",
-        "analogies",
         "duels",
         "pairs",
+        "analogies",
         "coverage",
         "neighbours",
         "map",

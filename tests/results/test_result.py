@@ -21,7 +21,7 @@ def test_a_saved_result_is_small_whole_and_the_same_on_every_run(good_vectors, g
 
 def test_the_fixed_keys(good_result):
     saved = good_result.to_dict()
-    assert (saved["schema"], saved["model"]["name"], saved["model"]["dim"]) == (1, "good", 48)
+    assert (saved["schema"], saved["model"]["name"], saved["model"]["dim"]) == (2, "good", 48)
     assert saved["protocol"]["signature"].startswith("default")
     assert saved["suites"]["google"].keys() >= {"score", "interval", "coverage", "covered", "total", "status"}
     assert saved["suites"]["google"]["metrics"].keys() >= {"3cosadd", "3cosadd.semantic", "3cosmul"}
@@ -42,10 +42,8 @@ def test_the_schema_1_file_opens_whole():
     assert {scores.items.kind for scores in result.suites.values()} == {"pairs", "analogies", "sentences"}
     for name, stored in json.loads(SCHEMA_1.read_text("utf-8"))["suites"].items():
         scores = result[name]
-        assert (
-            scores.model_dump(mode="json", exclude={"items"}).items()
-            >= {k: v for k, v in stored.items() if k != "items"}.items()
-        )
+        kept = scores.model_dump(mode="json", exclude={"items": True, "data": {"items"}})
+        assert all(kept[key] == value for key, value in stored.items() if key != "items")
         assert scores.items.score(scores.items.covered) == pytest.approx(stored["score"])
     assert result.model.training == {"model": "skipgram", "window": 5}
     assert wvbench.compare([result, SCHEMA_1]).mean_ranks.keys() == {"fixture", "fixture (2)"}
@@ -54,7 +52,7 @@ def test_the_schema_1_file_opens_whole():
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        (lambda text: text.replace('"schema": 1', '"schema": 2'), "newer result schema 2.*upgrade"),
+        (lambda text: text.replace('"schema": 2', '"schema": 3'), "newer result schema 3.*upgrade"),
         (lambda text: text[:5000], "not a whole JSON"),
         (lambda text: '{"cat": [1, 2]}', "not a wvbench result"),
         (lambda text: text.replace("float32[65]", "float32[64]"), "damaged result: suites.rg65"),

@@ -1,39 +1,87 @@
-"""Single questions, answered by the search that scores the suites."""
+"""Single questions, through the lookup that scores the suites."""
 
-from typing import Any
+from collections.abc import Sequence
+from itertools import zip_longest
 
+import numpy as np
+
+from wvbench.core.choices import flag
 from wvbench.core.errors import WvbenchError, unknown
 from wvbench.core.lookup import Lookup, key_options
-from wvbench.core.protocol import Protocol, as_protocol, flag
-from wvbench.running.adapters import as_vectors
-from wvbench.tasks.analogy.scoring import search_for
+from wvbench.core.nearest import as_words, nearest, nearest_words
+from wvbench.core.protocol import Protocol, as_protocol
+from wvbench.render import figures
+from wvbench.render.blocks import Table
+from wvbench.running.models import Model, VectorsLike
+from wvbench.tasks.analogy.answering import excluded_rows
+from wvbench.tasks.analogy.outcomes import METHODS
 from wvbench.tasks.analogy.search import methods
+
+Ranked = list[tuple[str, float]]
 
 
 def neighbours(
-    vectors: Any, word: str, count: int = 10, protocol: Protocol | str = "default"
-) -> list[tuple[str, float]]:
-    """The nearest words with their cosines, without the word's own case variants."""
-    return ranked(Lookup(as_vectors(vectors), as_protocol(protocol)), [word] * 3, "nearest", count)
+    vectors: VectorsLike, word: str, count: int = 10, protocol: Protocol | str = "default"
+) -> Ranked:
+    """The nearest words with their cosines, best first.
+
+    Args:
+        vectors: As for `evaluate`.
+        word: The word whose neighbours are wanted. It and its case variants are never among them.
+        count: How many to give.
+        protocol: Decides how the word is looked up, and which rows can be neighbours.
+    """
+    return neighbours_of(Lookup(Model(vectors).load(), as_protocol(protocol)), [word], count)[0]
 
 
 def analogy(
-    vectors: Any,
+    vectors: VectorsLike,
     a: str,
     b: str,
     c: str,
     count: int = 10,
     method: str = "3cosadd",
     protocol: Protocol | str = "default",
-) -> list[tuple[str, float]]:
-    """The best answers, with their scores, to: a is to b as c is to what?"""
-    return ranked(Lookup(as_vectors(vectors), as_protocol(protocol)), [a, b, c], method, count)
+) -> Ranked:
+    """The best answers, with their scores, to: a is to b as c is to what?
+
+    Args:
+        vectors: As for `evaluate`.
+        a: As in "man".
+        b: As in "king".
+        c: As in "woman".
+        count: How many answers to give.
+        method: `3cosadd` or `3cosmul`.
+        protocol: Decides how the words are looked up, and whether they can be answers themselves.
+    """
+    return answers_to(Lookup(Model(vectors).load(), as_protocol(protocol)), [a, b, c], method, count)
 
 
-def ranked(lookup: Lookup, words: list[str], method: str, count: int) -> list[tuple[str, float]]:
-    known, name = methods(lookup.protocol.epsilon), lookup.vectors.name
-    if method not in known:
-        raise unknown("method", method, known)
+def neighbours_of(lookup: Lookup, words: Sequence[str], count: int) -> list[Ranked]:
+    _check_query(lookup, words, count)
+    return nearest_words(lookup, words, count)
+
+
+def answers_to(lookup: Lookup, words: list[str], method: str, count: int) -> Ranked:
+    if method not in METHODS:
+        raise unknown("method", method, METHODS)
+    _check_query(lookup, words, count)
+    excluded = [row for rows in excluded_rows(words, lookup, lookup.protocol.analogy_inputs) for row in rows]
+    terms, formula = lookup.find(words).vectors[:, np.newaxis], methods(lookup.protocol.epsilon)[method]
+    best = nearest(lookup.vectors.matrix, terms, count, lookup.is_word, [excluded], formula.of_cosines)
+    return as_words(best, lookup)[0]
+
+
+def answers_table(columns: dict[str, Ranked]) -> Table:
+    rows = [
+        [cell for answer in row for cell in ((answer[0], figures.score(answer[1])) if answer else ("", ""))]
+        for row in zip_longest(*columns.values())
+    ]
+    return Table("", [header for title in columns for header in (title, ">score")], rows)
+
+
+def _check_query(lookup: Lookup, words: Sequence[str], count: int) -> None:
+    name = lookup.vectors.name
     if count < 1:
         raise WvbenchError(f"the number of answers must be at least 1, not {count}")
     if not lookup.keys:
@@ -41,9 +89,7 @@ def ranked(lookup: Lookup, words: list[str], method: str, count: int) -> list[tu
     found = lookup.find(words)
     for word, row, covered in zip(words, found.rows, found.covered, strict=True):
         if not covered:
-            mends = "".join(f"; try {flag(*option)}" for option in key_options(lookup.keys, words).items())
+            fixes = "".join(f"; try {flag(*option)}" for option in key_options(lookup.keys, words).items())
             raise WvbenchError(
-                f"{name} has {'a zero vector' if row >= 0 else 'no vector'} for {word!r}{mends}"
+                f"{name} has {'a zero vector' if row >= 0 else 'no vector'} for {word!r}{fixes}"
             )
-    best = search_for(words, found, lookup).ranked((0, 1, 2), known[method], count)
-    return [(lookup.word(row), score) for row, score in best]

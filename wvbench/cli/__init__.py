@@ -45,7 +45,7 @@ def main(arguments: list[str] | None = None) -> None:
         warnings.simplefilter("default", WvbenchWarning)
         warnings.showwarning = one_line_warning
         try:
-            build_app(next((each for each in arguments if not each.startswith("-")), None))(
+            build_app(next((word for word in arguments if not word.startswith("-")), None))(
                 arguments, prog_name="wvbench"
             )
         except WvbenchError as error:

@@ -13,17 +13,24 @@ import typer
 from wvbench.core.errors import WvbenchError
 
 
+@dataclasses.dataclass(frozen=True)
+class BuiltBy:
+    """Marks a parameter whose value a function makes from further flags."""
+
+    build: Callable[..., Any]
+
+
 def expand_flags(command: Callable[..., None]) -> Callable[..., None]:
     """Turn each parameter that is annotated with a dataclass into one option for each of its fields."""
 
     @functools.wraps(command)
     def with_groups(**values: Any) -> None:
-        _refuse_overwritten_inputs([each.name for each in flat if _is_output(each)], values)
+        _refuse_overwritten_inputs([flag.name for flag in flat if _is_output(flag)], values)
         _call(command, values)
 
-    flat = [each.replace(kind=each.KEYWORD_ONLY) for each in _flatten(command)]
+    flat = list({flag.name: flag.replace(kind=flag.KEYWORD_ONLY) for flag in _flatten(command)}.values())
     with_groups.__signature__ = inspect.Signature(flat)  # type: ignore[attr-defined]
-    with_groups.__annotations__ = {each.name: each.annotation for each in flat}
+    with_groups.__annotations__ = {flag.name: flag.annotation for flag in flat}
     return with_groups
 
 
@@ -79,16 +86,21 @@ def _is_output(parameter: inspect.Parameter) -> bool:
 
 
 def _flatten(function: Callable[..., Any]) -> Iterator[inspect.Parameter]:
-    for each in inspect.signature(function).parameters.values():
-        yield from _flatten(each.annotation) if _is_group(each) else [each]
+    for parameter in inspect.signature(function).parameters.values():
+        yield from _flatten(builder) if (builder := _builder(parameter)) else [parameter]
 
 
 def _call(function: Callable[..., Any], values: dict[str, Any]) -> Any:
-    parameters = inspect.signature(function).parameters.items()
-    return function(
-        **{name: _call(it.annotation, values) if _is_group(it) else values[name] for name, it in parameters}
-    )
+    arguments = {
+        name: _call(builder, values) if (builder := _builder(parameter)) else values[name]
+        for name, parameter in inspect.signature(function).parameters.items()
+    }
+    return function(**arguments)
 
 
-def _is_group(parameter: inspect.Parameter) -> bool:
-    return dataclasses.is_dataclass(parameter.annotation)
+def _builder(parameter: inspect.Parameter) -> Any:
+    """The dataclass or function that makes a parameter's value from flags, if it stands for a group."""
+    marker = getattr(parameter.annotation, "__metadata__", [None])[0]
+    if isinstance(marker, BuiltBy):
+        return marker.build
+    return parameter.annotation if dataclasses.is_dataclass(parameter.annotation) else None

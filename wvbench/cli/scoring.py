@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from wvbench.cli.flags import in_panel
+from wvbench.cli.flags import BuiltBy, in_panel
 from wvbench.cli.loading import LoadFlags
-from wvbench.core import protocol as choices
+from wvbench.core import choices
 from wvbench.core.errors import WvbenchError
-from wvbench.core.protocol import Protocol
 
 if TYPE_CHECKING:
-    from wvbench.running.inputs import Scoring
+    from wvbench.core.protocol import Protocol
+    from wvbench.running.run import Run
     from wvbench.running.workers import Workers
     from wvbench.tasks.loading import LoadedSuite
 
@@ -77,16 +77,26 @@ class LookupFlags:
         choices.AnalogyInputs | None, _protocol("Whether an input can be the answer.")
     ] = None
     epsilon: Annotated[float | None, _protocol("The constant in 3CosMul's denominator.")] = None
+    task_option: Annotated[
+        list[str] | None, _protocol("An option of a plugin's task.", metavar="KEY=VALUE")
+    ] = None
 
-    def over(self, base: Protocol | None) -> Protocol | None:
+    def over(self, base: "Protocol | None") -> "Protocol | None":
         """`base` with the fields that the flags change. A preset replaces it."""
+        from wvbench.core.protocol import Protocol
+
         changes = {name: value for name, value in vars(self).items() if value is not None}
         if "protocol" in changes:
             base = Protocol.preset(changes.pop("protocol"))
+        if options := changes.pop("task_option", None):
+            named = {name.replace("-", "_"): value for name, value in map(split_setting, options)}
+            changes["options"] = (base.options if base else {}) | named
         return dataclasses.replace(base or Protocol(), **changes) if changes else base
 
-    def build(self) -> Protocol:
-        return self.over(None) or Protocol()
+    def build(self) -> "Protocol":
+        from wvbench.core.protocol import as_protocol
+
+        return as_protocol(self.over(None))
 
 
 @dataclass(frozen=True)
@@ -105,7 +115,7 @@ class ProtocolFlags(LookupFlags):
 
 
 @dataclass(frozen=True)
-class ProbeFlags:
+class ExtraFlags:
     finetune: Annotated[
         bool, _probes("Also report probes that train the vectors they use.", "--finetune")
     ] = False
@@ -126,21 +136,16 @@ class WorkerFlags:
         return Workers(1 if self.jobs is None else self.jobs, self.scheduler)
 
 
-@dataclass(frozen=True)
-class ScoringFlags:
-    suites: SuiteFlags
-    protocol: ProtocolFlags
-    probes: ProbeFlags
-    reading: LoadFlags
+def _run(suites: SuiteFlags, protocol: ProtocolFlags, extras: ExtraFlags, reading: LoadFlags) -> "Run":
+    from wvbench.running.run import Run
 
-    def build(self, **more: Any) -> "Scoring":
-        from wvbench.running.evaluation import ProbeOptions
-        from wvbench.running.inputs import Scoring
+    run = Run.of(suites.suite, protocol.over(None), **vars(extras))
+    given = {name: value for name, value in vars(reading).items() if value is not None}
+    return dataclasses.replace(run, suite_options=suites.options(), reading=given)
 
-        protocol = self.protocol.over(None)
-        reading = {name: value for name, value in vars(self.reading).items() if value is not None}
-        probes = ProbeOptions(**vars(self.probes))
-        return Scoring(self.suites.suite, protocol, self.suites.options(), probes, reading, **more)
+
+RunFlags = Annotated["Run", BuiltBy(_run)]
+"""A command's parameter of this type stands for all the flags that make a `Run`."""
 
 
 def split_setting(setting: str) -> tuple[str, str]:

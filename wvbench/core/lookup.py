@@ -14,14 +14,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wvbench.core.protocol import Protocol
-from wvbench.core.vectors import Matrix, TokenComposer, Vectors
+from wvbench.core.vectors import Matrix, TokenComposer, Vectors, unit_rows
 
 _TAG = r"[A-Z][A-Z$]{0,7}"
 _PREFIXED = re.compile(r"(.*[/:]|[a-z]{2,3}_)(.+)")
 _TAGGED = re.compile(rf"(.+)([_|/#:]){_TAG}")
 
 
-class Source(IntEnum):
+class Origin(IntEnum):
     """Where a word's vector came from. Saved results hold these numbers."""
 
     MISSING = 0
@@ -41,7 +41,11 @@ class Found:
 
     @property
     def covered(self) -> NDArray[np.bool_]:
-        return np.not_equal(self.sources, Source.MISSING)
+        return np.not_equal(self.sources, Origin.MISSING)
+
+    @property
+    def unit_vectors(self) -> Matrix:
+        return unit_rows(self.vectors)
 
 
 def fold(word: str) -> str:
@@ -107,7 +111,7 @@ class Lookup:
 
     def find(self, words: Sequence[str]) -> Found:
         words = self._joined(words)
-        rows = np.array(self._rows_of(words), np.int64)
+        rows = np.array(self._best_rows(words), np.int64)
         stored = rows >= 0
         vectors = np.zeros((len(words), self.vectors.dim), np.float32)
         vectors[stored] = self.vectors.matrix[rows[stored]]
@@ -116,7 +120,7 @@ class Lookup:
         covered = vectors.any(axis=1)
         if self.protocol.uncovered == "mean":
             vectors[~covered] = self.mean
-        sources = np.select([~covered, stored], [Source.MISSING, Source.STORED], Source.COMPOSED)
+        sources = np.select([~covered, stored], [Origin.MISSING, Origin.STORED], Origin.COMPOSED)
         return Found(rows, sources.astype(np.uint8), vectors)
 
     def variants(self, words: Sequence[str]) -> list[list[int]]:
@@ -128,6 +132,19 @@ class Lookup:
             rows[self._folded[position]].append(self.rows[position])
         return [rows[word] for word in folded]
 
+    def rows_of(self, words: Sequence[str], any_case: bool = True) -> list[list[int]]:
+        """For each word its own row, and with `any_case` those of its case variants, lowest first."""
+        variants = self.variants(words) if any_case else [[] for _ in words]
+        own_rows = self._best_rows(self._joined(words))
+        return [sorted({own, *rows} - {-1}) for own, rows in zip(own_rows, variants, strict=True)]
+
+    def answer_rows(self, words: Sequence[str], any_case: bool = True) -> list[list[int]]:
+        """Those of `rows_of` that a search can return. A word without any is uncovered as an answer."""
+        return [
+            [row for row in rows if self.is_word[row] and self.vectors.matrix[row].any()]
+            for rows in self.rows_of(words, any_case)
+        ]
+
     def _joined(self, words: Sequence[str]) -> Sequence[str]:
         """Phrases respelled with the protocol's joiner, unless the table has them as written."""
         joiner = self.protocol.joiner
@@ -135,7 +152,7 @@ class Lookup:
             return words
         return [word if word in self._exact else re.sub("[ _]", lambda _: joiner, word) for word in words]
 
-    def _rows_of(self, words: Sequence[str]) -> list[int]:
+    def _best_rows(self, words: Sequence[str]) -> list[int]:
         if isinstance(self.vectors.composer, TokenComposer):
             return [row if row < self.size else -1 for row in self.vectors.composer.token_rows(words)]
         rows = [-1] * len(words)

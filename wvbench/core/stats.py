@@ -89,6 +89,11 @@ def spearman_influence(x: Array, y: Array) -> Array:
     return np.asarray((direct - through_ranks) / len(x))
 
 
+def ranks(values: Array) -> Array:
+    """From 0.5 for the lowest value. Equal values share their mean rank."""
+    return Ranking(values).below(np.ones(len(values)))
+
+
 class Ranking:
     """The order of some values, sorted once and then reused under any weights."""
 

@@ -1,6 +1,7 @@
 """Package data, digests and atomic writes."""
 
 import hashlib
+import json
 import os
 import secrets
 from collections.abc import Iterator
@@ -60,3 +61,7 @@ def read_text(path: StrPath) -> str:
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise WvbenchError(f"{path}: line {line} is not UTF-8 text; save the file as UTF-8") from error
+
+
+def write_json(path: StrPath, value: object) -> None:
+    write_text(path, json.dumps(value, indent=1, ensure_ascii=False, allow_nan=False) + "\n")

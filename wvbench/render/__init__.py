@@ -1,1 +1,1 @@
-"""Results as terminal tables, pages, charts and JUnit files."""
+"""Plain data laid out for the terminal, for files and as charts. It knows nothing of tasks or results."""

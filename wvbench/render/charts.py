@@ -23,7 +23,7 @@ SERIES = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#b98300", "#3d9fd6", "#6b
 """After Okabe and Ito, so that colour-blind readers can tell them apart. MARKERS do so without colour."""
 MARKERS = "os^DvPXp"
 _VARIABLES = {INK: "ink", MUTED: "muted", RULE: "rule"} | {
-    it: f"series-{n}" for n, it in enumerate(SERIES, 1)
+    colour: f"series-{number}" for number, colour in enumerate(SERIES, 1)
 }
 _STYLE = {
     "svg.fonttype": "none",  # the reader's fonts draw the text, so any script shows and can be selected

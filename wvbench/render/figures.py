@@ -1,16 +1,8 @@
-"""How numbers and metrics are written, in every kind of output."""
+"""How numbers and lists are written, in every kind of output."""
 
 import math
 
 NONE = "-"
-_METRICS = {
-    "spearman": "Spearman",
-    "pearson": "Pearson",
-    "3cosadd": "3CosAdd",
-    "3cosmul": "3CosMul",
-    "f1": "F1",
-    "macro_f1": "macro-F1",
-}
 
 
 def score(value: float | None, digits: int = 4) -> str:
@@ -34,5 +26,8 @@ def p_value(p: float) -> str:
     return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
 
 
-def metric(name: str) -> str:
-    return _METRICS.get(name, name)
+def listed(names: list[str]) -> str:
+    """As in "a, b and c". A long list is cut short."""
+    if len(names) > 5:
+        return f"{', '.join(names[:3])} and {len(names) - 3} more"
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))

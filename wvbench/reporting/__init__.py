@@ -2,16 +2,13 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
 from wvbench.core.errors import WvbenchError, unknown
 from wvbench.io.files import StrPath, write_text
+from wvbench.reporting.page import Subject, page, results_of
 from wvbench.reporting.templates import Templates
-from wvbench.reporting.words import Glimpse, Words
-from wvbench.running.adapters import as_vectors
-
-if TYPE_CHECKING:
-    from wvbench.reporting.page import Subject
+from wvbench.reporting.words import Words, WordSample
+from wvbench.running.models import Model, VectorsLike
 
 _KINDS = {".html": "html", ".htm": "html", ".md": "md", ".markdown": "md"}
 
@@ -29,28 +26,28 @@ class Report:
         self._templates = Templates(self._kind, None if template is None else Path(template))
         self.words = Words.read(words)
 
-    def write(self, subject: "Subject", glimpses: Mapping[str, Glimpse]) -> None:
-        """`glimpses` are what `words` took from the models whose vectors were at hand."""
-        from wvbench.reporting.page import page
-
-        write_text(self.path, self._templates.render(page(subject, glimpses, drawn=self._kind == "html")))
+    def write(self, subject: Subject, samples: Mapping[str, WordSample]) -> None:
+        """`samples` are what `words` took from the models whose vectors were at hand."""
+        write_text(self.path, self._templates.render(page(subject, samples, drawn=self._kind == "html")))
 
 
 def report(
-    subject: "Subject",
+    subject: Subject,
     path: StrPath,
     *,
-    vectors: Any = None,
+    vectors: VectorsLike | Mapping[str, VectorsLike] | None = None,
     words: StrPath | None = None,
     template: StrPath | None = None,
 ) -> None:
     """Write a result, comparison, gate report or diagnosis as HTML or Markdown, by the extension of `path`.
 
-    `vectors` add neighbours and a map: those of a single model, or a dict from model names to theirs.
-    `words` is a file of word groups for them, and `template` a folder of templates.
+    Args:
+        subject: What to report on.
+        path: The file to write, ending in `.html` or `.md`.
+        vectors: Add neighbours and a map: those of a single model, or a dict from model names to theirs.
+        words: A file of word groups for the neighbours and the map.
+        template: A folder of templates that take the place of the built-in ones.
     """
-    from wvbench.reporting.page import results_of
-
     pending, results = Report(path, template, words), results_of(subject)
     names = [result.model.name for result in results]
     if not isinstance(vectors, Mapping):
@@ -64,5 +61,9 @@ def report(
             raise unknown("model", name, names)
     protocol = results[0].protocol
     pending.write(
-        subject, {name: pending.words(as_vectors(each), protocol) for name, each in vectors.items()}
+        subject,
+        {
+            name: pending.words(Model(source).load(protocol.seed), protocol)
+            for name, source in vectors.items()
+        },
     )

@@ -4,11 +4,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from wvbench.analysis.diagnosis.needs import Needs
-from wvbench.core.lookup import Source
-from wvbench.render.tables import Cell, Table
+from wvbench.core.lookup import Origin
+from wvbench.render.blocks import Cell, Table
 from wvbench.reporting.sections import Section
-from wvbench.results import AnalogyOutcomes, PairOutcomes, Result
+from wvbench.results import Result
+from wvbench.tasks.needs import Available
 
 _WORDS_SHOWN = 6
 
@@ -26,34 +26,32 @@ def coverage_section(results: Sequence[Result]) -> Section:
         if notes or costs:
             rows.append([Cell(result.model.name, kind="name"), Cell(f"{len(costs):,}"), Cell(words, notes)])
     if not rows:
-        return Section("coverage", "Coverage", note="No similarity or analogy suite misses a word.")
+        return Section("coverage", "Coverage", note="No item is lost to a missing word.")
     headers = ["model", ">missing words", "the costliest, with the items that each costs"]
-    note = "The command wvbench diagnose gives each word's cause, and what a mend would bring."
+    note = "The command wvbench diagnose gives each word's cause, and what a fix would bring."
     return Section("coverage", "Coverage", tables=[Table("", headers, rows, note, "prose")])
 
 
 def _costs(result: Result) -> Counter[str]:
     costs: Counter[str] = Counter()
     for scores in result.suites.values():
-        if (
-            isinstance(items := scores.items, PairOutcomes | AnalogyOutcomes)
-            and scores.covered < scores.total
-        ):
-            costs += Needs.of(items).costs(items.sources != Source.MISSING, items.sources == Source.STORED)
+        if (items := scores.items) and scores.covered < scores.total and (needs := items.needs()):
+            available = Available(items.sources != Origin.MISSING, items.sources == Origin.STORED)
+            costs += needs.costs(available, among=~items.covered)
     return costs
 
 
 def method_section(results: Sequence[Result]) -> Section:
     protocol = results[0].protocol
-    settings = [[name.replace("_", " "), _written(value)] for name, value in vars(protocol).items()]
+    settings = [[name.replace("_", " "), _written(value)] for name, value in protocol.settings().items()]
     data = {name: scores.data for result in results for name, scores in result.suites.items()}
     credits: list[list[Cell | str]] = [
         [
-            Cell(name, [it.title] if it.title else [], "name"),
-            it.citation or "none given",
-            it.licence or "none given",
+            Cell(name, [about.title] if about.title else [], "name"),
+            about.citation or "none given",
+            about.licence or "none given",
         ]
-        for name, it in data.items()
+        for name, about in data.items()
     ]
     tables = [
         Table("Suites", ["suite", "citation", "licence"], credits, kind="prose"),
@@ -61,19 +59,21 @@ def method_section(results: Sequence[Result]) -> Section:
         Table("Every choice of the protocol", ["choice", "value"], settings, kind="folded"),
     ]
     intro = f"Protocol: {protocol.signature}. Compare these scores only with others of the same protocol."
-    return Section("method", "Method and credits", intro, tables=[each for each in tables if each.rows])
+    return Section("method", "Method and credits", intro, tables=[table for table in tables if table.rows])
 
 
 def _training(results: Sequence[Result]) -> Iterator[Table]:
     """The settings that differ between models come first, since they explain the ranks."""
     known = {
-        each.model.name: dict(_flattened(each.model.training)) for each in results if each.model.training
+        result.model.name: dict(_flattened(result.model.training))
+        for result in results
+        if result.model.training
     }
-    shared = set.intersection(*(set(each.items()) for each in known.values())) if len(known) > 1 else set()
+    shared = set.intersection(*(set(own.items()) for own in known.values())) if len(known) > 1 else set()
     rows = [
         [
             Cell(name, kind="name"),
-            Cell(_listed({key: it for key, it in own.items() if (key, it) not in shared})),
+            Cell(_listed({key: value for key, value in own.items() if (key, value) not in shared})),
         ]
         for name, own in known.items()
     ]

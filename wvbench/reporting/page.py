@@ -4,15 +4,14 @@ from collections.abc import Mapping
 from typing import Any
 
 from wvbench import __version__
-from wvbench.analysis.comparison import Comparison
+from wvbench.analysis.compare import Comparison
 from wvbench.analysis.diagnosis import Diagnosis
+from wvbench.analysis.diagnosis import view as diagnosis_view
 from wvbench.analysis.gate import GateReport
 from wvbench.core.errors import WvbenchError
-from wvbench.render import diagnosis as diagnosis_view
-from wvbench.render.tables import Cell, Table
 from wvbench.reporting import background, standings
 from wvbench.reporting.sections import Section, score_sections, word_sections
-from wvbench.reporting.words import Glimpse
+from wvbench.reporting.words import WordSample
 from wvbench.results import Result
 
 Subject = Result | Comparison | GateReport | Diagnosis
@@ -30,7 +29,7 @@ def results_of(subject: Subject) -> list[Result]:
     )
 
 
-def page(subject: Subject, glimpses: Mapping[str, Glimpse], drawn: bool) -> dict[str, Any]:
+def page(subject: Subject, samples: Mapping[str, WordSample], drawn: bool) -> dict[str, Any]:
     """A template's variables. None has a method that reads or writes a file."""
     results = results_of(subject)
     protocol = results[0].protocol
@@ -43,14 +42,16 @@ def page(subject: Subject, glimpses: Mapping[str, Glimpse], drawn: bool) -> dict
     else:
         sections.append(background.coverage_section(results))
     names = [result.model.name for result in results]
-    sections += word_sections({it: glimpses[it] for it in names if it in glimpses}, protocol.seed, drawn)
+    sections += word_sections(
+        {name: samples[name] for name in names if name in samples}, protocol.seed, drawn
+    )
     sections.append(background.method_section(results))
     return {
         "tone": "",
         "evidence": [],
         "findings": [],
         **_opening(subject),
-        "sections": [each for each in sections if each.charts or each.tables or each.note],
+        "sections": [section for section in sections if section.charts or section.tables or section.note],
         "models": names,
         "scores": [row for result in results for row in result.rows()],
         "signature": protocol.signature,
@@ -85,10 +86,11 @@ def _opening(subject: Subject) -> dict[str, Any]:
 
 def _gate_opening(gate: GateReport) -> dict[str, Any]:
     headline, _, verdict = gate.verdict.partition(": ")
-    rows: list[list[Cell | str]] = [
-        [Cell(check.cells[0], kind="good" if check.passed else "bad"), *check.cells[1:]]
-        for check in sorted(gate.checks, key=lambda check: check.passed)
-    ]
-    checks = Table("", ["verdict", "suite", "rule", ">value", ">limit", "detail"], rows)
     tone = "pass" if gate.passed else "fail"
-    return {"kind": "gate", "headline": headline, "verdict": verdict, "tone": tone, "evidence": [checks]}
+    return {
+        "kind": "gate",
+        "headline": headline,
+        "verdict": verdict,
+        "tone": tone,
+        "evidence": [gate.table()],
+    }

@@ -10,11 +10,11 @@ import jinja2
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 from markupsafe import Markup
 
-from wvbench.core.errors import WvbenchError
+from wvbench.core.errors import WvbenchError, printable
 from wvbench.io.files import package_data
 from wvbench.render import text
+from wvbench.render.blocks import Table
 from wvbench.render.exports import markdown_table
-from wvbench.render.tables import Table
 
 _FILES = {"html": ("report.html.j2", "parts.html.j2", "style.css", "script.js"), "md": ("report.md.j2",)}
 
@@ -57,20 +57,20 @@ class Templates:
                 raise
             frames = traceback.extract_tb(error.__traceback__)
             own = [
-                it
-                for it in frames
-                if Path(it.filename).is_relative_to(self._folder) and it.filename[-3:] != ".py"
+                frame
+                for frame in frames
+                if Path(frame.filename).is_relative_to(self._folder) and not frame.filename.endswith(".py")
             ]
             place = f"{own[-1].filename}: line {own[-1].lineno}" if own else self._folder
             raise WvbenchError(f"{place}: {type(error).__name__}: {error}") from error
 
 
 def _in_html(value: Any) -> Any:
-    return text.printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+    return printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
 
 
 def _in_markdown(value: Any) -> str:
     """Text is escaped unless it is marked safe, and a table is laid out."""
     if isinstance(value, Table):
-        return markdown_table([header.removeprefix(">") for header in value.headers], value.rows).rstrip()
+        return markdown_table(value).rstrip()
     return value if isinstance(value, Markup) else text.markdown(str(value))

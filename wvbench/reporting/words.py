@@ -6,12 +6,10 @@ from dataclasses import dataclass
 from itertools import chain, zip_longest
 from pathlib import Path
 
-import numpy as np
-
 from wvbench.core.errors import WvbenchError
-from wvbench.core.lookup import Lookup, Source
+from wvbench.core.lookup import Lookup, Origin
+from wvbench.core.nearest import nearest_words
 from wvbench.core.protocol import Protocol
-from wvbench.core.threads import map_in_threads
 from wvbench.core.vectors import Matrix, Vectors, unit_rows
 from wvbench.io.files import StrPath, package_data, read_text
 
@@ -20,12 +18,11 @@ Groups = dict[str, list[str]]
 MAX_WORDS, MAX_GROUPS = 500, 24
 _MAX_BYTES = 1_000_000
 _NEIGHBOURS = 6
-_BLOCK = 2**20  # numbers
 _COLON, _COMMA = re.compile("[:：]"), re.compile("[,;\t，；、]")
 
 
 @dataclass(frozen=True)
-class Glimpse:
+class WordSample:
     neighbours: dict[str, list[tuple[str, float]]]
     """Empty for a word that the model lacks."""
     groups: Groups
@@ -36,7 +33,7 @@ class Glimpse:
 
 @dataclass(frozen=True)
 class Words:
-    """The words that a report shows. Calling it takes a Glimpse of a model."""
+    """The words that a report shows. Calling it takes a WordSample of a model."""
 
     choices: Sequence[Groups]
     """Each model gets the one of which it stores the most words."""
@@ -48,49 +45,25 @@ class Words:
         if path is not None:
             return cls([read_groups(Path(path))], asked=16)
         return cls(
-            [read_groups(each) for each in sorted(package_data("reports").glob("words/*.txt"))], asked=6
+            [read_groups(file) for file in sorted(package_data("reports").glob("words/*.txt"))], asked=6
         )
 
-    def __call__(self, vectors: Vectors, protocol: Protocol) -> Glimpse:
+    def __call__(self, vectors: Vectors, protocol: Protocol) -> WordSample:
         lookup = Lookup(vectors, protocol)
-        groups = max(self.choices, key=lambda each: (lookup.find(_flat(each)).sources == Source.STORED).sum())
+        groups = max(
+            self.choices, key=lambda groups: (lookup.find(_flat(groups)).sources == Origin.STORED).sum()
+        )
         words = _flat(groups)
         found = lookup.find(words)
         covered = {word for word, has in zip(words, found.covered, strict=True) if has}
         kept = {name: [word for word in group if word in covered] for name, group in groups.items()}
         asked = list(dict.fromkeys(filter(None, chain(*zip_longest(*groups.values())))))[: self.asked]
-        near = _neighbours([word for word in asked if word in covered], lookup)
-        return Glimpse(
-            {word: near.get(word, []) for word in asked}, kept, unit_rows(found.vectors[found.covered])
-        )
+        near = dict(zip(asked, nearest_words(lookup, asked, _NEIGHBOURS), strict=True))
+        return WordSample(near, kept, unit_rows(found.vectors[found.covered]))
 
 
 def _flat(groups: Groups) -> list[str]:
     return list(chain(*groups.values()))
-
-
-def _neighbours(words: list[str], lookup: Lookup) -> dict[str, list[tuple[str, float]]]:
-    """What `wvbench.neighbours` gives, for all the words in one pass over the table."""
-    if not words or not lookup.keys:
-        return {}
-    found, matrix = lookup.find(words), lookup.vectors.matrix[: lookup.size]
-    queries, cosines = unit_rows(found.vectors), np.empty((len(words), len(matrix)), np.float32)
-    step = max(1, _BLOCK // matrix.shape[1])
-
-    def fill(start: int) -> None:
-        part = slice(start, start + step)
-        unit = unit_rows(matrix[part])
-        cosines[:, part] = np.where(lookup.is_word[part] & unit.any(axis=1), queries @ unit.T, -np.inf)
-
-    map_in_threads(fill, range(0, len(matrix), step))
-    near = {}
-    for word, scores, own, variants in zip(words, cosines, found.rows, lookup.variants(words), strict=True):
-        scores[[row for row in (own, *variants) if row >= 0]] = -np.inf
-        least = np.partition(scores, -min(_NEIGHBOURS, len(scores)))[-_NEIGHBOURS:][0]
-        rows = np.flatnonzero((scores >= least) & np.isfinite(scores))
-        rows = rows[np.argsort(-scores[rows], kind="stable")[:_NEIGHBOURS]]
-        near[word] = [(lookup.word(row), float(scores[row])) for row in rows.tolist()]
-    return near
 
 
 def read_groups(path: Path) -> Groups:

@@ -2,45 +2,70 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Annotated, Any, Self
 
-from pydantic import Field, ValidationError, field_serializer
+from pydantic import BeforeValidator, Field, ValidationError, field_serializer, field_validator
 
 from wvbench import __version__
+from wvbench.catalog.about import SuiteData
 from wvbench.core.errors import WvbenchError, first_problem, unknown
 from wvbench.core.protocol import Protocol
-from wvbench.io.files import StrPath, read_text, write_text
-from wvbench.results.scores import Record, SuiteResult
+from wvbench.io.files import StrPath, read_text, write_json
+from wvbench.render.blocks import Block, Line
+from wvbench.render.terminal import Viewable
+from wvbench.results.migrations import SCHEMA, migrated
+from wvbench.results.view import scores_view
+from wvbench.tasks import registry
+from wvbench.tasks.means import MeanOutcomes
+from wvbench.tasks.outcomes import UnreadOutcomes
+from wvbench.tasks.scores import Record, SuiteResult
 
 if TYPE_CHECKING:
     import pandas as pd
 
-SCHEMA = 1
 _OPENING = re.compile(rb'(\xef\xbb\xbf)?\s*\[?\s*\{\s*"(schema|model)":.*"dim":', re.DOTALL)
 
 
-class Model(Record):
+class ModelInfo(Record):
     name: str
     rows: int
     dim: int
     training: dict[str, Any] | None = None
 
 
-class Result(Record):
+def _with_outcomes(scores: Any) -> Any:
+    """Saved scores, with their items as the outcomes of their task."""
+    if not isinstance(scores, dict) or not isinstance(items := scores.get("items"), dict):
+        return scores
+    task = registry.find(SuiteData.model_validate(scores.get("data", {})).task)
+    without_plugin = MeanOutcomes if items.get("kind") == "means" else UnreadOutcomes
+    return scores | {"items": (task.Outcomes if task else without_plugin).model_validate(items)}
+
+
+class Result(Viewable, Record):
+    """One model's scores. `result[suite]` gives those of one suite."""
+
     schema_version: int = Field(default=SCHEMA, alias="schema")
     wvbench: str = __version__
-    model: Model
+    model: ModelInfo
     protocol: Protocol
-    suites: dict[str, SuiteResult]
+    suites: dict[str, Annotated[SuiteResult, BeforeValidator(_with_outcomes)]]
     origin: str | None = None
     """A digest of all that the scores depend on but the suites' data, by which a rerun knows them."""
 
     @field_serializer("protocol")
     def _with_signature(self, protocol: Protocol) -> dict[str, Any]:
         return protocol.to_dict()
+
+    @field_validator("protocol", mode="before")
+    @classmethod
+    def _without_signature(cls, saved: Any) -> Any:
+        return (
+            {name: saved[name] for name in saved.keys() - {"signature"}} if isinstance(saved, dict) else saved
+        )
 
     def __getitem__(self, suite: str) -> SuiteResult:
         if suite not in self.suites:
@@ -50,12 +75,9 @@ class Result(Record):
     def __contains__(self, suite: object) -> bool:
         return suite in self.suites
 
-    def __repr__(self) -> str:
-        from wvbench.render.terminal import as_text, result_view
-
-        return as_text(result_view(self))
-
-    __str__ = __repr__
+    def view(self, brief: bool = False) -> Iterator[Block]:
+        yield Line(f"{self.model.name}  {self.model.rows:,} words x {self.model.dim}", "heading")
+        yield from scores_view(self.suites, self.protocol, brief)
 
     def renamed(self, name: str) -> Self:
         return self.model_copy(update={"model": self.model.model_copy(update={"name": name})})
@@ -111,7 +133,7 @@ class Result(Record):
             saved = json.loads(read_text(path))
         except (json.JSONDecodeError, RecursionError) as error:
             raise WvbenchError(f"{path}: not a whole JSON file ({error})") from error
-        return [cls._from_saved(each, path) for each in (saved if isinstance(saved, list) else [saved])]
+        return [cls._from_saved(record, path) for record in (saved if isinstance(saved, list) else [saved])]
 
     @classmethod
     def _from_saved(cls, saved: object, path: StrPath) -> Self:
@@ -123,10 +145,8 @@ class Result(Record):
                 f"{SCHEMA}; upgrade wvbench"
             )
         try:
-            return cls.model_validate(saved)
+            return cls.model_validate(migrated(saved))
         except ValidationError as error:
             raise WvbenchError(f"{path}: a damaged result: {first_problem(error)}") from error
-
-
-def write_json(path: StrPath, value: object) -> None:
-    write_text(path, json.dumps(value, indent=1, ensure_ascii=False, allow_nan=False) + "\n")
+        except (WvbenchError, LookupError, TypeError, ValueError, AttributeError) as error:  # while migrating
+            raise WvbenchError(f"{path}: a damaged result: {type(error).__name__}: {error}") from error

@@ -1,8 +1,7 @@
 """Vectors from the objects that users already hold."""
 
-import os
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -10,17 +9,24 @@ from wvbench.core.errors import WvbenchError
 from wvbench.core.vectors import Composer, Matrix, Vectors
 
 
-def as_vectors(source: Any) -> Vectors:
+class GensimVectors(Protocol):
+    index_to_key: list[Any]
+
+
+class GensimModel(Protocol):
+    wv: GensimVectors
+
+
+InMemory = Vectors | Mapping[str, Any] | GensimVectors | GensimModel
+
+
+def as_vectors(source: InMemory) -> Vectors:
     if isinstance(source, Vectors):
         return source
-    if isinstance(source, str | os.PathLike):
-        from wvbench.formats import load
-
-        return load(source)
     if isinstance(source, Mapping):
         rows = [row.detach().cpu().float() if hasattr(row, "detach") else row for row in source.values()]
         return Vectors(source, rows)
-    keyed = getattr(source, "wv", source)
+    keyed: Any = getattr(source, "wv", source)
     if not hasattr(keyed, "index_to_key"):
         raise WvbenchError(
             f"expected Vectors, a path, a gensim KeyedVectors or a dict, not {type(source).__name__}; "

@@ -1,162 +1,150 @@
 """Scoring many models, one in memory at a time in each worker."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import cache
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-from wvbench import __version__, formats
-from wvbench.core.baselines import RANDOM, random_like
-from wvbench.core.errors import WvbenchError
-from wvbench.core.protocol import Protocol
+from wvbench import formats
+from wvbench.catalog import DEFAULT_SUITES, built_in
+from wvbench.core.errors import BatchError, WvbenchError, warn
+from wvbench.core.lookup import Lookup
 from wvbench.core.vectors import Vectors
-from wvbench.io.files import StrPath, sha256
 from wvbench.results import Result
+from wvbench.results.comparability import refuse_other_settings
 from wvbench.running import store
-from wvbench.running.adapters import as_vectors
-from wvbench.running.evaluation import ProbeOptions, evaluate
-from wvbench.running.workers import Workers
-from wvbench.tasks.loading import LoadedSuite
+from wvbench.running.evaluation import score
+from wvbench.running.models import Model
+from wvbench.running.run import Run
+from wvbench.tasks.loading import LoadedSuite, resolve
 
 
-@dataclass(frozen=True)
-class Input:
-    name: str
-    source: Any
-    """A path, a name such as hf:org/name, vectors in memory, or a Result."""
+@dataclass
+class Batch:
+    results: list[Result] = field(default_factory=list)
+    """In the order of the models."""
+    extracts: dict[str, Any] = field(default_factory=dict)
+    """What the run's `extract` took from each model that is vectors, by the model's name."""
+    problems: list[WvbenchError] = field(default_factory=list)
+
+    def complete(self) -> "Batch":
+        """Itself, if no model was bad."""
+        if self.problems:
+            raise BatchError(self.problems)
+        return self
 
 
-@dataclass(frozen=True)
-class Plan:
-    """How every model of a run is read and scored."""
+def score_all(models: Sequence[Model], run: Run, on_result: Callable[[Result], None] | None = None) -> Batch:
+    """Score the models that are vectors, and take saved results as they are. A bad model stops no other."""
+    settings = {model.name: model.saved.protocol.shared_settings() for model in models if model.saved}
+    scores_vectors = len(settings) < len(models)
+    if scores_vectors or run.given_protocol:
+        settings["this run"] = run.protocol.shared_settings()
+    refuse_other_settings(settings)
+    names = suite_names(models, run)
+    if scores_vectors:
+        run = _for_vectors(models, run)
+    else:
+        for name in [name for name in names if name not in _saved_suites(models)]:
+            warn(f"{name} is in none of the saved results; it needs the vectors")
 
-    suites: list[LoadedSuite]
-    protocol: Protocol
-    probes: ProbeOptions = field(default_factory=ProbeOptions)
-    reading: Mapping[str, Any] = field(default_factory=dict)
-    """The options of `wvbench.load`."""
-    extract: Callable[[Vectors, Protocol], Any] | None = None
-    """Takes something small from each model while it is in memory."""
-
-    def load(self, source: Any, like: Any = None) -> Vectors:
-        """`like` is the model whose words and dimension random vectors take."""
-        if _is_random(source):
-            return random_like(formats.load(RANDOM) if like is None else self.load(like), self.protocol.seed)
-        return formats.load(source, **self.reading) if is_named(source) else as_vectors(source)
-
-    def score(self, vectors: Vectors, suites: list[LoadedSuite]) -> Result:
-        return evaluate(vectors, suites, self.protocol, **vars(self.probes))
-
-    def digest(self, *sources: Any) -> str:
-        """Of all that decides a suite's scores, but for its data."""
-        reference = self.probes.reference
-        contents = [self._content(source, self.reading) for source in sources] + [
-            self._content(reference, {})
-        ]
-        options = vars(self.protocol), self.probes.finetune, self.probes.device, self.reading
-        return store.digest(contents, *options, __version__)
-
-    def _content(self, source: Any, reading: Mapping[str, Any]) -> list[str]:
-        if source is None or _is_random(source):
-            return [str(source)]
-        try:
-            return [sha256(path) for path in formats.source_files(source, **reading)]
-        except OSError as error:
-            raise WvbenchError(f"{source}: {error.strerror}") from error
-
-
-@dataclass(frozen=True)
-class _Job:
-    name: str
-    source: Any
-    like: Any
-    plan: Plan
-    path: Path | None
-
-
-def is_named(source: Any) -> bool:
-    return isinstance(source, str | os.PathLike)
-
-
-def _is_random(source: Any) -> bool:
-    return isinstance(source, str) and source == RANDOM
-
-
-def compared_model(inputs: Sequence[Input]) -> Any:
-    """The first input that is vectors, and not the random ones."""
-    sources = (each.source for each in inputs)
-    return next((each for each in sources if not isinstance(each, Result) and not _is_random(each)), None)
-
-
-def score_all(
-    inputs: Sequence[Input],
-    plan: Plan,
-    workers: Workers,
-    out: Path | None = None,
-    extracts: dict[str, Any] | None = None,
-) -> Iterator[tuple[int, Result | WvbenchError]]:
-    """Yield each input's number and result as it finishes. With `out`, results are saved there and reused.
-
-    What the plan extracts from each model goes into `extracts`, under the model's name.
-    """
-    jobs = {}
-    for number, each in enumerate(inputs):
-        if isinstance(each.source, Result):
-            yield number, each.source.renamed(each.name)
-            continue
-        like = compared_model(inputs) if _is_random(each.source) else None
-        path = _result_path(each.source, plan, out) if out and is_named(each.source) else None
-        source, like = (_absolute(it) if workers.scheduler else it for it in (each.source, like))
-        jobs[number] = _Job(each.name, source, like, plan, path)
-
-    numbers = list(jobs)
-    for index, outcome in workers.run(_score, list(jobs.values()), "Scoring"):
-        source = jobs[numbers[index]].source
+    batch, results = Batch(), {}
+    for model, outcome in _outcomes(models, run):
         if isinstance(outcome, WvbenchError):
-            unnamed = is_named(source) and str(source) not in str(outcome)
-            yield numbers[index], WvbenchError(f"{source}: {outcome}") if unnamed else outcome
+            is_named = model.address is None or model.address in str(outcome)
+            batch.problems.append(outcome if is_named else WvbenchError(f"{model.address}: {outcome}"))
             continue
         result, extract = outcome
-        if extracts is not None and extract is not None:
-            extracts[result.model.name] = extract
-        yield numbers[index], result
+        results[model.name] = (result.only(names) if names else result).renamed(model.name)
+        if extract is not None:
+            batch.extracts[model.name] = extract
+        if on_result:
+            on_result(results[model.name])
+    batch.results = [results[model.name] for model in models if model.name in results]
+    return batch
 
 
-def _result_path(source: StrPath, plan: Plan, out: Path) -> Path:
+def suite_names(models: Sequence[Model], run: Run) -> list[str]:
+    """The names of the run's suites, found without reading their data. A saved result may know a name too."""
+    saved, names = _saved_suites(models), []
+    for wanted in run.suites:
+        if isinstance(wanted, LoadedSuite):
+            names.append(wanted.name)
+        elif wanted in saved:
+            names.append(str(wanted))
+        else:
+            names += [suite.name for suite in resolve(wanted, run.suite_options)]
+    return list(dict.fromkeys(names))
+
+
+def _saved_suites(models: Sequence[Model]) -> list[str]:
+    return list(dict.fromkeys(name for model in models if model.saved for name in model.saved.suites))
+
+
+def _for_vectors(models: Sequence[Model], run: Run) -> Run:
+    saved = _saved_suites(models)
+    wanted = run.suites or saved or DEFAULT_SUITES
+    # A user's suite that is named only as a saved result knows it cannot be read, and stays missing.
+    readable = [suite for suite in wanted if suite not in saved or suite in built_in()]
+    if not readable:
+        raise WvbenchError(f"to score vectors on the suite {wanted[0]!r}, pass its file with --suite")
+    if "vocab" in run.reading and sum(not model.saved for model in models) > 1:
+        raise WvbenchError(
+            "--vocab would give every matrix the same word order; put each one's list beside it instead"
+        )
+    return replace(run, suites=readable).prepared()
+
+
+def _outcomes(models: Sequence[Model], run: Run) -> Iterator[tuple[Model, tuple[Result, Any] | WvbenchError]]:
+    """Each model with its result and extract, as it finishes."""
+    yield from ((model, (model.saved, None)) for model in models if model.saved)
+    unscored = [model for model in models if not model.saved]
+    compared = next((model for model in unscored if not model.is_random), None)
+    ready = [replace(model, like=compared) if model.is_random else model for model in unscored]
+    jobs = [
+        (model.absolute() if run.workers.scheduler else model, _result_path(model, run)) for model in ready
+    ]
+    for number, outcome in run.workers.run(partial(_score_model, run), jobs, "Scoring"):
+        yield unscored[number], outcome
+
+
+def _result_path(model: Model, run: Run) -> Path | None:
     """A file is known by its place from the folder, so that the two can move together."""
-    place = os.path.relpath(source, out) if Path(source).exists() else source
-    return store.result_path(out, formats.model_name(source), place, plan.reading, vars(plan.protocol))
+    if run.out is None or model.address is None:
+        return None
+    place = model.address
+    if Path(place).exists():
+        with suppress(ValueError):  # on another drive, it has no such place
+            place = os.path.relpath(place, run.out)
+    return store.result_path(run.out, formats.model_name(model.address), run.protocol, place, run.reading)
 
 
-def _absolute(source: Any) -> Any:
-    return Path(source).absolute() if is_named(source) and Path(source).exists() else source
-
-
-def _score(job: _Job) -> tuple[Result, Any]:
-    plan = job.plan
-    vectors = cache(lambda: plan.load(job.source, job.like))
-    if job.path is None:
-        result = plan.score(vectors(), plan.suites).renamed(job.name)
+def _score_model(run: Run, job: tuple[Model, Path | None]) -> tuple[Result, Any]:
+    model, path = job
+    load = cache(partial(model.load, run.protocol.seed))
+    if path is None:
+        result = score(Lookup(load(), run.protocol), run)
     else:
-        result = complete(job.path, plan.digest(job.source, job.like), job.name, plan, vectors)
-    return result, plan.extract(vectors(), plan.protocol) if plan.extract else None
+        result = score_missing(path, run.digest(model.identity()), model.name, run, load)
+    return result, run.extract(load(), run.protocol) if run.extract else None
 
 
-def complete(path: Path, origin: str, name: str, plan: Plan, vectors: Callable[[], Vectors]) -> Result:
-    """The result saved at `path`, after scoring and saving whichever of the plan's suites it lacks."""
+def score_missing(path: Path, origin: str, name: str, run: Run, load: Callable[[], Vectors]) -> Result:
+    """The result saved at `path`, after scoring and saving whichever of the run's suites it lacks."""
     saved = store.read(path)
     done = saved.suites if saved and saved.origin == origin else {}
     missing = [
         suite
-        for suite in plan.suites
+        for suite in run.loaded_suites
         if suite.name not in done
         or done[suite.name].data != suite.about
         or done[suite.name].status == "unavailable"
     ]
     if missing or saved is None:
-        saved = plan.score(vectors(), missing).renamed(name)
+        saved = score(Lookup(load(), run.protocol), replace(run, suites=missing)).renamed(name)
         saved.suites, saved.origin = done | saved.suites, origin
         saved.save(path)
-    return saved.only([suite.name for suite in plan.suites]).renamed(name)
+    return saved.only([suite.name for suite in run.loaded_suites]).renamed(name)

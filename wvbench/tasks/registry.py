@@ -2,9 +2,11 @@
 
 from functools import cache
 from pkgutil import resolve_name
+from typing import Any, NoReturn
 
-from wvbench.core.errors import unknown
+from wvbench.core.errors import WvbenchError, unknown
 from wvbench.core.plugins import load_plugins
+from wvbench.tasks.scores import Metric, SuiteResult
 from wvbench.tasks.task import Task
 
 BUILT_IN = {
@@ -33,3 +35,25 @@ def named(name: str) -> Task:
     if (task := find(name)) is None:
         raise unknown("task", name, names())
     return task
+
+
+def task_of(scores: SuiteResult) -> Task:
+    """The task that made these scores. Without its plugin, a stand-in that can still show them."""
+    return find(scores.data.task) or _Absent(scores.data.task)
+
+
+def scale_of(scores: SuiteResult) -> Metric:
+    """What the main score means."""
+    return task_of(scores).metrics.get(scores.metric or "") or scores.scale or Metric(label="score")
+
+
+class _Absent(Task):
+    metrics = {}
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def read(self, *_: Any, **__: Any) -> NoReturn:
+        raise WvbenchError(f"the task {self.name!r} needs its plugin")
+
+    score = read

@@ -1,24 +1,20 @@
 """Why a model scores as it does."""
 
-from collections.abc import Iterable
-from typing import Any
-
 from wvbench.analysis.diagnosis import mistakes
 from wvbench.analysis.diagnosis.corpus import Corpus
 from wvbench.analysis.diagnosis.coverage import Gaps
+from wvbench.analysis.diagnosis.diagnosis import Diagnosis
 from wvbench.analysis.diagnosis.findings import findings_of
 from wvbench.analysis.diagnosis.health import health
-from wvbench.analysis.diagnosis.needs import Needs
-from wvbench.analysis.diagnosis.records import Diagnosis, Finding
+from wvbench.analysis.diagnosis.records import Finding, Measurements
 from wvbench.core.lookup import Lookup
-from wvbench.core.protocol import Protocol, as_protocol
+from wvbench.core.protocol import Protocol
 from wvbench.io.files import StrPath
-from wvbench.results import Result, SentenceOutcomes
-from wvbench.running.adapters import as_vectors
-from wvbench.running.evaluation import ProbeOptions, result_of, score_suite
-from wvbench.tasks.analogy import scoring as analogy
-from wvbench.tasks.loading import LoadedSuite, SuiteLike, load_suites
-from wvbench.tasks.similarity import scoring as similarity
+from wvbench.running.evaluation import score, score_suite
+from wvbench.running.models import Model, VectorsLike
+from wvbench.running.run import Run, Suites
+from wvbench.tasks.loading import load_suites
+from wvbench.tasks.registry import task_of
 
 __all__ = ["Diagnosis", "Finding", "diagnose"]
 
@@ -26,58 +22,44 @@ _HALVES = ("wordsim353-sim", "wordsim353-rel")
 
 
 def diagnose(
-    vectors: Any,
-    suites: SuiteLike | Iterable[SuiteLike] | None = None,
+    vectors: VectorsLike,
+    suites: Suites = None,
     protocol: Protocol | str = "default",
     *,
     corpus: StrPath | None = None,
 ) -> Diagnosis:
-    """Score vectors as `evaluate` does, and say what holds them back. `corpus` is a text file or folder."""
-    protocol, loaded = as_protocol(protocol), load_suites(suites)
+    """Score a model, and say what holds it back.
+
+    Args:
+        vectors: As for `evaluate`.
+        suites: As for `evaluate`.
+        protocol: As for `evaluate`.
+        corpus: A file or folder of your own text, on which coverage is measured too.
+    """
+    run = Run.of(suites, protocol, explain=True).prepared()
     text = None if corpus is None else Corpus(corpus)
-    lookup = Lookup(as_vectors(vectors), protocol)
-    result, answers = _score(loaded, lookup)
+    lookup = Lookup(Model(vectors).load(run.protocol.seed), run.protocol)
+    result = score(lookup, run)
+    scored = {name: scores for name, scores in result.suites.items() if scores.total}
     needs = {
-        suite.name: Needs.from_data(items, suite.data, lookup)
-        for suite in loaded
-        if (items := result[suite.name].items) and result[suite.name].total
+        suite.name: own
+        for suite in run.loaded_suites
+        if (scores := scored.get(suite.name)) and (own := task_of(scores).needs(suite.data, scores, lookup))
     }
     gaps = Gaps(needs, lookup)
     if text:
-        counts = text.counts_of([each.word for each in gaps.missing], lookup)
-        for each, count in zip(gaps.missing, counts.tolist(), strict=True):
-            each.corpus_count = count
+        counts = text.counts_of([missing.word for missing in gaps.missing], lookup)
+        for missing, count in zip(gaps.missing, counts.tolist(), strict=True):
+            missing.corpus_count = count
 
-    similar, related = (similarity.outcomes(suite.data, lookup) for suite in load_suites(_HALVES))
-    diagnosis = Diagnosis(
-        findings=[],
+    halves = [score_suite(suite, lookup, run.protocol.settings()) for suite in load_suites(_HALVES)]
+    measurements = Measurements(
         missing=gaps.missing,
-        mends=gaps.mends,
+        mends=gaps.fixes,
         corpus=text.coverage(lookup, gaps) if text else None,
-        errors={
-            name: mistakes.suite_errors(each, answers.get(name), lookup, text)
-            for name, each in needs.items()
-            if not isinstance(each.items, SentenceOutcomes)
-        },
-        leaning=mistakes.leaning(similar, related),
-        health=health([*(each.items for each in needs.values()), similar, related], lookup),
+        errors={name: mistakes.suite_errors(name, scores, lookup, text) for name, scores in scored.items()},
+        leaning=mistakes.leaning(*halves),
+        health=health([scores.items for scores in [*scored.values(), *halves] if scores.items], lookup),
         result=result,
     )
-    diagnosis.findings = findings_of(diagnosis, gaps)
-    return diagnosis
-
-
-def _score(suites: list[LoadedSuite], lookup: Lookup) -> tuple[Result, dict[str, analogy.Answers]]:
-    """The result, and the answers that its analogy scores come from."""
-    answers = {
-        suite.name: analogy.answer(suite.data, lookup, [mistakes.NEAREST])
-        for suite in suites
-        if suite.about.task == "analogy" and not suite.problem and lookup.keys
-    }
-    scores = [
-        analogy.summarise(answers[suite.name], suite.data, lookup.protocol)
-        if suite.name in answers
-        else score_suite(suite, lookup, ProbeOptions())
-        for suite in suites
-    ]
-    return result_of(lookup, suites, scores), answers
+    return Diagnosis(findings=findings_of(measurements, gaps), **dict(measurements))

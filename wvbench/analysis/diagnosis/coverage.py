@@ -1,14 +1,16 @@
 """Which words are missing, why, and what each change of protocol would bring."""
 
-from collections import defaultdict
+from collections import ChainMap, defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
-from wvbench.analysis.diagnosis.needs import Needs
-from wvbench.analysis.diagnosis.records import Cause, Mend, MissingWord
-from wvbench.core.lookup import Lookup, Source, key_options
-from wvbench.core.protocol import flag
+import numpy as np
+
+from wvbench.analysis.diagnosis.records import Cause, Fix, MissingWord
+from wvbench.core.choices import flag
+from wvbench.core.lookup import Lookup, Origin, key_options
+from wvbench.tasks.needs import Needs
 
 _JOINERS = ("_", " ", "-")
 _KEYS_SAMPLED = 40_000
@@ -22,16 +24,16 @@ class Gaps:
         self.needs, self._lookup = needs, lookup
         self.composes = lookup.vectors.composer is not None and lookup.protocol.unseen == "compose"
         self.sample_keys = lookup.keys[:: max(1, len(lookup.keys) // 4)][1:4]
-        self.available = {name: each.available(lookup) for name, each in needs.items()}
+        self.available = {name: own.available(lookup) for name, own in needs.items()}
         costs: dict[str, dict[str, int]] = defaultdict(dict)
-        for name, each in needs.items():
-            for word, cost in each.costs(*self.available[name]).items():
+        for name, own in needs.items():
+            for word, cost in own.costs(self.available[name]).items():
                 costs[word][name] = cost
         self._words = sorted(costs, key=lambda word: (-sum(costs[word].values()), word))
         self._causes: dict[str, Cause] = {}
         self._note_zero_vectors(lookup)
 
-        self.mends = [mend for causes, changes in self._candidates() if (mend := self._try(causes, changes))]
+        self.fixes = [fix for causes, changes in self._candidates() if (fix := self._try(causes, changes))]
         self.missing = [
             MissingWord(
                 word=word,
@@ -44,11 +46,11 @@ class Gaps:
 
     def lost_to(self, cause: Cause) -> dict[str, float]:
         """The share of each suite's items that lack a word for this cause."""
-        words = {each.word for each in self.missing if each.cause == cause}
+        words = {missing.word for missing in self.missing if missing.cause == cause}
         lost = {}
         for name, needs in self.needs.items():
-            spared = [word not in words for word in needs.items.words]
-            lost[name] = 1 - needs.coverage(*(has | spared for has in self.available[name]))
+            spared = np.array([word not in words for word in needs.words])
+            lost[name] = 1 - needs.coverage(self.available[name].plus(spared))
         return lost
 
     def _candidates(self) -> Iterator[tuple[list[Cause], dict[str, Any]]]:
@@ -64,31 +66,34 @@ class Gaps:
             singles["case"] = {"case": "exact-first"}
         if vectors.composer and protocol.unseen == "uncovered":
             singles["uncomposed"] = {"unseen": "compose"}
-        singles["joiner"] = self._best_joiner({k: v for each in singles.values() for k, v in each.items()})
+        singles["joiner"] = self._best_joiner(dict(ChainMap(*singles.values())))
         singles = {cause: changes for cause, changes in singles.items() if changes}
         yield from (([cause], changes) for cause, changes in singles.items())
         if len(singles) > 1:
-            yield list(singles), {field: value for each in singles.values() for field, value in each.items()}
+            yield (
+                list(singles),
+                {field: value for changes in singles.values() for field, value in changes.items()},
+            )
 
     def _best_joiner(self, other_changes: dict[str, Any]) -> dict[str, Any]:
         phrases = [word for word in self._words if " " in word or "_" in word]
         if not phrases:
             return {}
         stored = {
-            joiner: (self._mended(other_changes | {"joiner": joiner}).find(phrases).rows >= 0).sum()
+            joiner: (self._fixed(other_changes | {"joiner": joiner}).find(phrases).rows >= 0).sum()
             for joiner in (self._lookup.protocol.joiner, *_JOINERS)
         }
         best = max(stored, key=stored.__getitem__)
         return {} if best == self._lookup.protocol.joiner else {"joiner": best}
 
-    def _mended(self, changes: dict[str, Any]) -> Lookup:
+    def _fixed(self, changes: dict[str, Any]) -> Lookup:
         return Lookup(self._lookup.vectors, replace(self._lookup.protocol, **changes))
 
-    def _try(self, causes: list[Cause], changes: dict[str, Any]) -> Mend | None:
-        """The mend, if it finds a word that no earlier one does."""
-        lookup = self._mended(changes)
+    def _try(self, causes: list[Cause], changes: dict[str, Any]) -> Fix | None:
+        """The fix, if it finds a word that no earlier one does."""
+        lookup = self._fixed(changes)
         found = lookup.find(self._words)
-        helps = found.covered if "unseen" in changes else found.sources == Source.STORED
+        helps = found.covered if "unseen" in changes else found.sources == Origin.STORED
         gained = [
             (word, lookup.vectors.words[row] if row >= 0 else word)
             for word, row, has in zip(self._words, found.rows, helps, strict=True)
@@ -98,11 +103,11 @@ class Gaps:
         self._note_zero_vectors(lookup)
         if not gained:
             return None
-        return Mend(
+        return Fix(
             causes=causes,
             changes=changes,
             flags=" ".join(flag(field, 0 if value is None else value) for field, value in changes.items()),
-            coverage={name: each.coverage(*each.available(lookup)) for name, each in self.needs.items()},
+            coverage={name: needs.coverage(needs.available(lookup)) for name, needs in self.needs.items()},
             example=gained[0],
         )
 

@@ -1,34 +1,34 @@
-"""Findings about the numbers in the table, which no protocol can mend."""
+"""Findings about the numbers in the table, which no protocol can fix."""
 
 from collections.abc import Iterator
 
-from wvbench.analysis.diagnosis.records import Agreement, Finding, Health, Shift
+from wvbench.analysis.diagnosis.records import Correlation, Finding, Health, Shift
 from wvbench.render import figures
 
 _ENOUGH_ROWS = 200  # below this, any table has a large mean and a leading direction
-_TWINS = 0.05
+_DUPLICATES = 0.05
 _HUGE_NORM = 1000  # times the median
 
 
 def table_findings(health: Health) -> Iterator[Finding]:
     """Scores at chance are a finding only where no other fault explains them."""
-    shift = health.agreement.shift
-    causes = [_shifted(shift, health.agreement)] if shift else []
+    shift = health.correlation.shift
+    causes = [_shifted(shift, health.correlation)] if shift else []
     if health.rows - health.zero_rows >= _ENOUGH_ROWS:
         causes += [*_repeated(health)] or [*_common_offset(health), *_one_direction(health)]
         yield from _huge_rows(health)
     yield from causes or _at_chance(health)
 
 
-def _shifted(shift: Shift, agreement: Agreement) -> Finding:
+def _shifted(shift: Shift, correlation: Correlation) -> Finding:
     distance = f"{abs(shift.offset)} row{'s' * (abs(shift.offset) > 1)}"
     where = f", from about row {float(f'{shift.from_row:.2g}'):,.0f} on" if shift.from_row > 1 else ""
     return Finding(
         kind="shift",
         title=f"The rows are shifted against their words by {abs(shift.offset)}{where}",
-        evidence=f"On {agreement.pairs:,} covered pairs, the correlation with people is "
-        f"{figures.score(agreement.score, 2)}. It becomes {shift.repaired:.2f} when each shifted word takes "
-        f"the vector {distance} {'below' if shift.offset > 0 else 'above'} it.",
+        evidence=f"On {correlation.pairs:,} covered pairs, the correlation with people is "
+        f"{figures.score(correlation.score, 2)}. It becomes {shift.repaired:.2f} when each shifted word "
+        f"takes the vector {distance} {'below' if shift.offset > 0 else 'above'} it.",
         remedy="Pair the words and rows again. Look for a header, a padding token or a skipped line that is "
         "in the word list or the matrix, but not in both.",
         weight=1,
@@ -38,11 +38,11 @@ def _shifted(shift: Shift, agreement: Agreement) -> Finding:
 def _at_chance(health: Health) -> Iterator[Finding]:
     if not health.at_chance:
         return
-    agreement = health.agreement
-    evidence = "Hardly any analogy is right."
-    if agreement.score is not None:
+    correlation = health.correlation
+    evidence = "Hardly any answer is right."
+    if correlation.score is not None:
         evidence = (
-            f"On {agreement.pairs:,} covered pairs, the correlation with people is {agreement.score:.2f}."
+            f"On {correlation.pairs:,} covered pairs, the correlation with people is {correlation.score:.2f}."
         )
     if health.structureless:
         cause = "the vectors look untrained"
@@ -62,14 +62,14 @@ def _at_chance(health: Health) -> Iterator[Finding]:
 
 def _repeated(health: Health) -> Iterator[Finding]:
     """Sound tables repeat rows too, for spellings of one word, so the count alone is no fault."""
-    weight = max(health.twinned_words, (health.commonest_row - 1) / health.rows)
-    if weight >= _TWINS:
+    weight = max(health.duplicate_words, (health.commonest_row - 1) / health.rows)
+    if weight >= _DUPLICATES:
         yield Finding(
             kind="repeated",
             title="Different words share the same vector",
             evidence=f"{health.repeated_rows:,} of the {health.rows:,} rows repeat another, and one vector "
-            f"stands in {health.commonest_row:,} rows. {figures.share(health.twinned_words)} of the suites' "
-            "words cannot be told from another of them.",
+            f"stands in {health.commonest_row:,} rows. {figures.share(health.duplicate_words)} of the "
+            "suites' words cannot be told from another of them.",
             remedy="Use the table from before pruning, and leave out words that got a default row.",
             weight=weight,
         )
@@ -80,8 +80,8 @@ def _common_offset(health: Health) -> Iterator[Finding]:
     plain = not health.component_shares or health.component_shares[0] < 0.1
     if health.mean_share < (0.25 if health.flat_mean else 0.65 if plain else 0.85):
         return
-    agreement = health.agreement
-    if health.at_chance and (agreement.centred or 0) < 0.2:
+    correlation = health.correlation
+    if health.at_chance and (correlation.centred or 0) < 0.2:
         return
     evidence = (
         f"The mean holds {figures.share(health.mean_share)} of the variance, so even unrelated words have a "
@@ -89,9 +89,10 @@ def _common_offset(health: Health) -> Iterator[Finding]:
     )
     if health.flat_mean:
         evidence += " It is about the same number in every column, which training does not produce."
-    if agreement.score is not None and agreement.centred is not None:
+    if correlation.score is not None and correlation.centred is not None:
         evidence += (
-            f" The correlation with people is {agreement.score:.2f}, and {agreement.centred:.2f} without it."
+            f" The correlation with people is {correlation.score:.2f}, "
+            f"and {correlation.centred:.2f} without it."
         )
     yield Finding(
         kind="offset",
@@ -104,16 +105,19 @@ def _common_offset(health: Health) -> Iterator[Finding]:
 
 
 def _one_direction(health: Health) -> Iterator[Finding]:
-    top, agreement = max(health.component_shares, default=0), health.agreement
-    if agreement.score is None or agreement.without_top_component is None:
+    top, correlation = max(health.component_shares, default=0), health.correlation
+    if correlation.score is None or correlation.without_top_component is None:
         return
-    if top > 0.3 and agreement.without_top_component > max(agreement.score, agreement.centred or 0) + 0.1:
+    if (
+        top > 0.3
+        and correlation.without_top_component > max(correlation.score, correlation.centred or 0) + 0.1
+    ):
         yield Finding(
             kind="component",
             title="One direction drowns the others",
             evidence=f"The top principal component holds {figures.share(top)} of the variance. The "
-            f"correlation with people is {agreement.score:.2f}, "
-            f"and {agreement.without_top_component:.2f} without it.",
+            f"correlation with people is {correlation.score:.2f}, "
+            f"and {correlation.without_top_component:.2f} without it.",
             remedy="Centre the rows and remove that component. Look for a column of counts or row numbers.",
             weight=top,
         )

@@ -4,15 +4,15 @@ from collections.abc import Iterator, Mapping
 
 from wvbench.analysis.diagnosis.coverage import Gaps
 from wvbench.analysis.diagnosis.faults import table_findings
-from wvbench.analysis.diagnosis.records import Cause, Diagnosis, Finding, Mend
+from wvbench.analysis.diagnosis.records import Cause, Finding, Fix, Measurements
 from wvbench.render.figures import share
-from wvbench.results import COVERAGE_GAP, RELIABLE_COVERAGE
+from wvbench.tasks.scores import COVERAGE_GAP, RELIABLE_COVERAGE
 
 _SMALL_VOCABULARY = 50_000
 _TOKEN_COVERAGE = 0.9
 _ZERO_ROWS = 0.02
 _SUITES_NAMED = 5
-_MEND_TITLES: dict[Cause, str] = {
+_FIX_TITLES: dict[Cause, str] = {
     "keys": "The keys carry {decoration}, so plain words are not found",
     "row-limit": "Words that the table has lie beyond the row limit",
     "case": "Words are stored in another case",
@@ -21,10 +21,10 @@ _MEND_TITLES: dict[Cause, str] = {
 }
 
 
-def findings_of(diagnosis: Diagnosis, gaps: Gaps) -> list[Finding]:
+def findings_of(diagnosis: Measurements, gaps: Gaps) -> list[Finding]:
     coverage = {name: diagnosis.result[name].coverage for name in gaps.needs}
     found = [
-        *(finding for mend in _best(diagnosis.mends) for finding in _mendable(mend, coverage)),
+        *(finding for fix in _best(diagnosis.mends) for finding in _fixable(fix, coverage)),
         *_absent(diagnosis, gaps),
         *_zero_rows(diagnosis, gaps),
         *_composed(diagnosis),
@@ -45,41 +45,43 @@ def _largest(shares: Mapping[str, float], least: float = COVERAGE_GAP) -> list[s
     ]
 
 
-def _costliest(diagnosis: Diagnosis, cause: Cause) -> str:
-    words = [each for each in diagnosis.missing if each.cause == cause][:4]
-    return ", ".join(f"{each.word} ({each.items:,} item{'s' * (each.items > 1)})" for each in words)
+def _costliest(diagnosis: Measurements, cause: Cause) -> str:
+    words = [missing for missing in diagnosis.missing if missing.cause == cause][:4]
+    return ", ".join(
+        f"{missing.word} ({missing.items:,} item{'s' * (missing.items > 1)})" for missing in words
+    )
 
 
-def _best(mends: list[Mend]) -> list[Mend]:
-    """The mend that joins the others, if it does clearly more than any of them, and otherwise the others."""
-    singles = [mend for mend in mends if len(mend.causes) == 1]
-    alone = max((_mean(mend.coverage) for mend in singles), default=0)
-    return [mend for mend in mends if _mean(mend.coverage) >= alone + COVERAGE_GAP] or singles
+def _best(fixes: list[Fix]) -> list[Fix]:
+    """The fix that joins the others, if it does clearly more than any of them, and otherwise the others."""
+    singles = [fix for fix in fixes if len(fix.causes) == 1]
+    alone = max((_mean(fix.coverage) for fix in singles), default=0)
+    return [fix for fix in fixes if _mean(fix.coverage) >= alone + COVERAGE_GAP] or singles
 
 
-def _mendable(mend: Mend, coverage: Mapping[str, float]) -> Iterator[Finding]:
-    gains = {name: mend.coverage[name] - now for name, now in coverage.items()}
+def _fixable(fix: Fix, coverage: Mapping[str, float]) -> Iterator[Finding]:
+    gains = {name: fix.coverage[name] - now for name, now in coverage.items()}
     if not (helped := _largest(gains)):
         return
     forms = {"strip_prefix": "the prefix {}", "strip_tag": "a part-of-speech tag after {}"}
     decoration = " and ".join(
-        form.format(mend.changes[it]) for it, form in forms.items() if it in mend.changes
+        form.format(fix.changes[field]) for field, form in forms.items() if field in fix.changes
     )
-    word, key = mend.example
+    word, key = fix.example
     changes = ", ".join(
-        f"{name} from {share(coverage[name])} to {share(mend.coverage[name])}" for name in helped
+        f"{name} from {share(coverage[name])} to {share(fix.coverage[name])}" for name in helped
     )
     yield Finding(
-        kind=mend.causes[0],
-        title=". ".join(_MEND_TITLES[cause].format(decoration=decoration) for cause in mend.causes),
+        kind=fix.causes[0],
+        title=". ".join(_FIX_TITLES[cause].format(decoration=decoration) for cause in fix.causes),
         evidence=(f"{word!r} is stored as {key!r}. " if word != key else f"{word!r} is one of them. ")
-        + f"The mend takes the coverage of {changes}.",
-        remedy=f"Pass {mend.flags}",
+        + f"The fix takes the coverage of {changes}.",
+        remedy=f"Pass {fix.flags}",
         weight=_mean(gains),
     )
 
 
-def _absent(diagnosis: Diagnosis, gaps: Gaps) -> Iterator[Finding]:
+def _absent(diagnosis: Measurements, gaps: Gaps) -> Iterator[Finding]:
     lost = gaps.lost_to("absent")
     if not (hurt := _largest(lost, 1 - RELIABLE_COVERAGE)):
         return
@@ -108,17 +110,17 @@ def _absent(diagnosis: Diagnosis, gaps: Gaps) -> Iterator[Finding]:
     )
 
 
-def _min_count_advice(diagnosis: Diagnosis, suite: str) -> str:
+def _min_count_advice(diagnosis: Measurements, suite: str) -> str:
     if diagnosis.corpus is None:
         return "With --corpus FILE, this says which min_count would keep them."
     reached = {least: row[suite] for least, row in diagnosis.corpus.coverage_by_min_count.items()}
     if not reached or max(reached.values()) < diagnosis.result[suite].coverage + COVERAGE_GAP:
         return f"No min_count would help {suite}: {diagnosis.corpus.name} lacks these words too."
-    least = next((each for each in reached if reached[each] >= RELIABLE_COVERAGE), min(reached))
+    least = next((count for count in reached if reached[count] >= RELIABLE_COVERAGE), min(reached))
     return f"On {diagnosis.corpus.name}, min_count {least} would cover {share(reached[least])} of {suite}."
 
 
-def _zero_rows(diagnosis: Diagnosis, gaps: Gaps) -> Iterator[Finding]:
+def _zero_rows(diagnosis: Measurements, gaps: Gaps) -> Iterator[Finding]:
     health, lost = diagnosis.health, gaps.lost_to("zero")
     zero = health.zero_rows / max(health.rows, 1)
     if not (hurt := _largest(lost)) and (zero < _ZERO_ROWS or health.zero_rows < 10):
@@ -135,46 +137,46 @@ def _zero_rows(diagnosis: Diagnosis, gaps: Gaps) -> Iterator[Finding]:
     )
 
 
-def _composed(diagnosis: Diagnosis) -> Iterator[Finding]:
+def _composed(diagnosis: Measurements) -> Iterator[Finding]:
     """Only where composing is all that makes a suite look covered, and does it badly."""
     weak = {}
     for name, errors in diagnosis.errors.items():
         scores = diagnosis.result[name]
         if errors.sources and scores.stored_coverage < RELIABLE_COVERAGE <= scores.coverage:
-            stored, composed = (each.score if each.items >= 30 else None for each in errors.sources)
+            stored, composed = (part.score if part.items >= 30 else None for part in errors.sources)
             if composed is not None and composed < (0.2 if stored is None else stored / 2):
                 weak[name] = scores.coverage - scores.stored_coverage
     if not weak:
         return
     name = _largest(weak, 0)[0]
-    parts = [each for each in diagnosis.errors[name].sources if each.score is not None]
+    parts = [part for part in diagnosis.errors[name].sources if part.score is not None]
     yield Finding(
         kind="composed",
         title=f"Words composed from subwords hold down {', '.join(weak)}",
         evidence=f"{share(weak[name])} of {name} is covered only by composing. It scores "
-        + " and ".join(f"{each.score:.2f} on {each.items:,} items of {each.name} words" for each in parts)
+        + " and ".join(f"{part.score:.2f} on {part.items:,} items of {part.name} words" for part in parts)
         + ".",
         remedy="Train on text that has these words. --unseen uncovered scores the stored words alone.",
         weight=sum(weak.values()) / len(diagnosis.errors),
     )
 
 
-def _unscored(diagnosis: Diagnosis) -> Iterator[Finding]:
+def _unscored(diagnosis: Measurements) -> Iterator[Finding]:
     """So that "nothing found" never stands for "nothing looked at"."""
-    unscored = {name: each for name, each in diagnosis.result.suites.items() if not each.total}
+    unscored = {name: scores for name, scores in diagnosis.result.suites.items() if not scores.total}
     if unscored:
         yield Finding(
             kind="unscored",
             title=f"{', '.join(unscored)} could not be scored",
-            evidence=" ".join(f"{name}: {'; '.join(each.notes)}." for name, each in unscored.items()),
-            remedy="Mend that, or choose other suites with --suite.",
+            evidence=" ".join(f"{name}: {'; '.join(scores.notes)}." for name, scores in unscored.items()),
+            remedy="Fix that, or choose other suites with --suite.",
             weight=0,
         )
 
 
-def _own_text(diagnosis: Diagnosis) -> Iterator[Finding]:
+def _own_text(diagnosis: Measurements) -> Iterator[Finding]:
     corpus = diagnosis.corpus
-    hidden = any("keys" in mend.causes for mend in diagnosis.mends)  # then that is the finding
+    hidden = any("keys" in fix.causes for fix in diagnosis.mends)  # then that is the finding
     if corpus is None or corpus.token_coverage >= _TOKEN_COVERAGE or hidden:
         return
     lost = 1 - corpus.token_coverage

@@ -2,8 +2,11 @@
 
 from typing import Any, Literal
 
-from wvbench.io.files import StrPath
-from wvbench.results import Record, Result, write_json
+from pydantic import ConfigDict, Field
+
+from wvbench.render.blocks import Table
+from wvbench.results import Result
+from wvbench.tasks.scores import Record
 
 Cause = Literal["absent", "zero", "keys", "row-limit", "case", "joiner", "uncomposed", "several"]
 CAUSES: dict[Cause, str] = {
@@ -36,7 +39,7 @@ class MissingWord(Record):
     corpus_count: int | None = None
 
 
-class Mend(Record):
+class Fix(Record):
     """A change of protocol that finds missing words."""
 
     causes: list[Cause]
@@ -55,36 +58,16 @@ class Part(Record):
     score: float | None
 
 
-class Disagreement(Record):
-    words: tuple[str, str]
-    human: float
-    cosine: float
-    human_rank: int
-    """From 1, for the closest of the covered pairs."""
-    cosine_rank: int
-
-
-class WrongAnswer(Record):
-    word: str
-    times: int
-    question: tuple[str, str, str, str]
-    """One of the questions that got it, with the right answer last."""
-
-
-class SectionErrors(Record):
-    name: str
-    score: float
-    nearest: float
-    """The score of answering with the nearest neighbour of c."""
-    wrong: list[WrongAnswer]
-
-
 class SuiteErrors(Record):
+    model_config = ConfigDict(extra="allow")
+
     sources: list[Part]
     """Items of stored words, and those with a composed one. Empty if nothing was composed."""
     bands: list[Part]
-    disagreements: list[Disagreement]
-    sections: list[SectionErrors]
+    disagreements: list[Any] = Field(default_factory=list)
+    sections: list[Any] = Field(default_factory=list)
+    table: Table | None = Field(default=None, exclude=True)
+    """The task's worst mistakes. Its records fill the two lists above, or keys of its own."""
 
 
 class Leaning(Record):
@@ -104,7 +87,7 @@ class Shift(Record):
     """The correlation with people once it is undone."""
 
 
-class Agreement(Record):
+class Correlation(Record):
     """Spearman's correlation with people over the pairs of stored words, and after each repair."""
 
     pairs: int
@@ -121,7 +104,7 @@ class Health(Record):
     """Those equal to an earlier row, zeros aside."""
     commonest_row: int
     """How many rows hold the most repeated vector."""
-    twinned_words: float
+    duplicate_words: float
     """The share of the suites' stored words whose vector equals that of another of them."""
     norms: dict[str, float]
     mean_share: float
@@ -133,7 +116,7 @@ class Health(Record):
     structureless: bool
     """Whether no direction stands out more than in random numbers."""
     at_chance: bool
-    agreement: Agreement
+    correlation: Correlation
 
 
 class CorpusCoverage(Record):
@@ -151,33 +134,12 @@ class CorpusCoverage(Record):
     """Each suite's coverage if the absent words that the corpus has this often were added."""
 
 
-class Diagnosis(Record):
-    """Why a model scores as it does. `findings` is empty for healthy vectors."""
-
-    findings: list[Finding]
+class Measurements(Record):
     missing: list[MissingWord]
-    mends: list[Mend]
+    mends: list[Fix]
+    """The fixes. The key keeps the name under which programs read it."""
     corpus: CorpusCoverage | None
     errors: dict[str, SuiteErrors]
     leaning: Leaning | None
     health: Health
     result: Result
-
-    @property
-    def verdict(self) -> str:
-        name, count = self.result.model.name, len(self.findings)
-        return f"{name}: {count} finding{'s' * (count > 1)}." if count else f"{name}: nothing found."
-
-    def to_dict(self) -> dict[str, Any]:
-        return {"verdict": self.verdict, **self.model_dump(mode="json", by_alias=True)}
-
-    def save(self, path: StrPath) -> None:
-        write_json(path, self.to_dict())
-
-    def __repr__(self) -> str:
-        from wvbench.render.diagnosis import findings_view
-        from wvbench.render.terminal import as_text
-
-        return as_text(findings_view(self))
-
-    __str__ = __repr__

@@ -8,12 +8,12 @@ from pathlib import Path
 import numpy as np
 import tomlkit
 
-from wvbench.analysis.gate.checks import DEFAULT_MARGIN
 from wvbench.analysis.gate.rules import EVERY_SUITE
-from wvbench.analysis.paired import refuse_other_data
 from wvbench.core.errors import WvbenchError, warn
 from wvbench.io.files import read_text, write_text
 from wvbench.results import Result
+from wvbench.results.comparability import refuse_incomparable
+from wvbench.tasks.scores import COVERAGE_GAP
 
 MIN_SEEDS = 3
 SMALLEST_MARGIN = 0.005
@@ -27,7 +27,7 @@ def calibrate(seeds: Sequence[Result]) -> dict[str, dict[str, float]]:
 
     if len(seeds) < MIN_SEEDS:
         raise WvbenchError(f"calibrating needs at least {MIN_SEEDS} seeds of one recipe, not {len(seeds)}")
-    refuse_other_data(seeds)
+    refuse_incomparable(seeds)
     for one, other in combinations(seeds, 2):
         if one.suites == other.suites:
             raise WvbenchError(
@@ -43,16 +43,16 @@ def calibrate(seeds: Sequence[Result]) -> dict[str, dict[str, float]]:
         gaps = np.array(
             [
                 first.score(shared := first.covered & second.covered) - second.score(shared)
-                for first, second in combinations([each.items for each in scores if each.items], 2)
+                for first, second in combinations([seed.items for seed in scores if seed.items], 2)
             ]
         )
         gaps = np.abs(np.nan_to_num(gaps))
         margin = max(spreads * math.sqrt(np.mean(gaps**2)), gaps.max(), SMALLEST_MARGIN)
         if margin > WIDE_MARGIN:
             warn(f"{suite} gets a margin of {margin:.2f}; check that no seed is broken, or add more seeds")
-        coverage = np.ptp([[each.coverage, each.stored_coverage] for each in scores], axis=0).max()
+        coverage = np.ptp([[seed.coverage, seed.stored_coverage] for seed in scores], axis=0).max()
         margins["margin"][suite] = _rounded_up(margin)
-        if 2 * coverage > DEFAULT_MARGIN:
+        if 2 * coverage > COVERAGE_GAP:
             margins["coverage_margin"][suite] = _rounded_up(2 * coverage)
     if not margins["margin"]:
         raise WvbenchError("no suite has a reliable score for every seed")

@@ -10,11 +10,13 @@ from wvbench.analysis.paired import differences
 from wvbench.catalog import built_in
 from wvbench.core import stats
 from wvbench.core.errors import WvbenchError, unknown
-from wvbench.core.lookup import Source
+from wvbench.core.lookup import Origin
 from wvbench.render import figures
-from wvbench.results import RELIABLE_COVERAGE, Outcomes, Result, Score, SuiteResult
+from wvbench.results import Result
+from wvbench.tasks.outcomes import Outcomes
+from wvbench.tasks.registry import scale_of, task_of
+from wvbench.tasks.scores import COVERAGE_GAP, RELIABLE_COVERAGE, Metric, Score, SuiteResult
 
-DEFAULT_MARGIN = 0.02
 _WORDS_SHOWN = 12
 _COVERAGES = ("coverage", "stored_coverage")
 
@@ -77,8 +79,16 @@ def _floor(suite: str, scores: SuiteResult | None, metric: str, floor: float) ->
     metric = metric or scores.metric or ""
     if metric not in values:
         raise unknown(f"{suite} metric", metric, values)
-    if floor < 0 and metric not in ("spearman", "pearson", "lift"):
-        raise WvbenchError(f"{suite}:{metric} is never below 0, so a floor of {floor:g} could not fail")
+    scale = scale_of(scores) if metric == scores.metric else task_of(scores).metric(metric)
+    if floor < scale.low:
+        raise WvbenchError(
+            f"{suite}:{metric} is never below {scale.low:g}, so a floor of {floor:g} could not fail"
+        )
+    if floor > scale.high:
+        hint = f"; did you mean {floor / 100:g}?" if floor <= 100 * scale.high else ""
+        raise WvbenchError(
+            f"{suite}:{metric}: {floor:g} is not on the scale of {scale.low:g} to {scale.high:g}{hint}"
+        )
     value = values[metric]
     problem = (
         _why_untrusted(scores) or _why_untrusted(scores.part(metric)) or ("no score" if value is None else "")
@@ -87,27 +97,26 @@ def _floor(suite: str, scores: SuiteResult | None, metric: str, floor: float) ->
 
 
 def _regressions(suite: str, rules: Rules, result: Result, baseline: Result) -> Iterator[Check]:
-    margin, coverage_margin = (
-        limits.get(suite, limits.get(EVERY_SUITE, DEFAULT_MARGIN))
-        for limits in (rules.margin, rules.coverage_margin)
-    )
     new, old = result.suites.get(suite), baseline.suites.get(suite)
+    scale = scale_of(old) if old else Metric(label="score")
+    margin = rules.margin.get(suite, rules.margin.get(EVERY_SUITE, scale.margin))
+    coverage_margin = rules.coverage_margin.get(suite, rules.coverage_margin.get(EVERY_SUITE, COVERAGE_GAP))
 
     def change(value: float | None, passed: bool, detail: str) -> Check:
         return Check(suite, "change from baseline", value, -margin, passed, detail, is_change=True)
 
     if problem := _why_untrusted(old):
-        others = " ".join(f"--suite {name}" for name, each in baseline.suites.items() if each.trusted)
-        mend = f"to leave it out, name the others: {others}" if others else "choose other suites with --suite"
-        yield change(None, False, f"in the baseline it is {problem}; {mend}")
+        others = " ".join(f"--suite {name}" for name, scores in baseline.suites.items() if scores.trusted)
+        fix = f"to leave it out, name the others: {others}" if others else "choose other suites with --suite"
+        yield change(None, False, f"in the baseline it is {problem}; {fix}")
         return
     if problem := _why_untrusted(new):
         every = " ".join(f"--suite {name if name in built_in() else 'ITS_FILE'}" for name in baseline.suites)
         yield change(None, False, problem + (f"; score it, with {every}" if new is None else ""))
     if new is None or old is None or new.items is None or old.items is None:
         return
-    if not problem:
-        (gap,) = differences([(new.items, old.items)], result.protocol)
+    if not problem and scale.direction:
+        (gap,) = differences([(new.items, old.items)], result.protocol, scale.direction)
         if gap.lead is None or gap.interval is None:
             yield change(gap.lead, False, "too few shared items to compare")
         else:
@@ -117,7 +126,7 @@ def _regressions(suite: str, rules: Rules, result: Result, baseline: Result) -> 
             detail = f"{figures.p_value(p)} on {gap.shared:,} shared items{chance}"
             yield change(gap.lead, not (large and significant), detail)
 
-    composes = any(each.stored_coverage != each.coverage for each in (new, old))
+    composes = any(scores.stored_coverage != scores.coverage for scores in (new, old))
     for name in _COVERAGES[: 1 + composes]:
         shift = getattr(new, name) - getattr(old, name)
         lost = _lost_words(new.items, old.items, stored=name == "stored_coverage")
@@ -131,6 +140,6 @@ def _regressions(suite: str, rules: Rules, result: Result, baseline: Result) -> 
 
 def _lost_words(new: Outcomes, old: Outcomes, stored: bool) -> list[str]:
     has, had = (
-        each.sources == Source.STORED if stored else each.sources != Source.MISSING for each in (new, old)
+        items.sources == Origin.STORED if stored else items.sources != Origin.MISSING for items in (new, old)
     )
     return [old.words[word] for word in np.flatnonzero(had & ~has)]

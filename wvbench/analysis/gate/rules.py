@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BeforeValidator, Field, StrictFloat, TypeAdapter, ValidationError
+from pydantic import AfterValidator, BeforeValidator, Field, StrictFloat
 
 from wvbench.catalog import built_in, groups
-from wvbench.core.errors import WvbenchError, first_problem, unknown
+from wvbench.core.errors import WvbenchError
 from wvbench.core.protocol import Protocol
 from wvbench.io.files import StrPath
 from wvbench.io.settings import Strict, read_toml
@@ -16,14 +16,11 @@ EVERY_SUITE = "*"
 _BY_SUITE = ("min_coverage", "margin", "coverage_margin")
 
 
-def _on_scale(low: int) -> AfterValidator:
-    def check(value: float) -> float:
-        if not low <= value <= 1:
-            hint = f"; did you mean {value / 100:g}?" if 1 < value <= 100 else ""
-            raise ValueError(f"{value:g} is not on the scale of {low} to 1{hint}")
-        return value
-
-    return AfterValidator(check)
+def _on_scale(value: float) -> float:
+    if not 0 <= value <= 1:
+        hint = f"; did you mean {value / 100:g}?" if 1 < value <= 100 else ""
+        raise ValueError(f"{value:g} is not on the scale of 0 to 1{hint}")
+    return value
 
 
 def _by_suite(value: Any) -> Any:
@@ -33,26 +30,19 @@ def _by_suite(value: Any) -> Any:
 def _as_protocol(value: Any) -> Any:
     if isinstance(value, Protocol):
         return value
-    fields = (
-        {key.replace("-", "_"): it for key, it in value.items()}
-        if isinstance(value, Mapping)
-        else {"preset": value}
-    )
-    preset = vars(Protocol.preset(str(fields.pop("preset", "default"))))
-    for key in fields.keys() - preset.keys():
-        raise ValueError(str(unknown("key", key, ["preset", *preset])))
+    table = value if isinstance(value, Mapping) else {"preset": value}
+    fields = {key.replace("-", "_"): setting for key, setting in table.items()}
     try:
-        return TypeAdapter(Protocol).validate_python(preset | fields)
-    except ValidationError as error:
-        raise ValueError(first_problem(error)) from error
+        return Protocol.preset(str(fields.pop("preset", "default")), **fields)
+    except WvbenchError as error:
+        raise ValueError(str(error)) from error
 
 
-Floor = Annotated[StrictFloat, _on_scale(-1)]
-BySuite = Annotated[dict[str, Annotated[StrictFloat, _on_scale(0)]], BeforeValidator(_by_suite)]
+BySuite = Annotated[dict[str, Annotated[StrictFloat, AfterValidator(_on_scale)]], BeforeValidator(_by_suite)]
 
 
 class Rules(Strict):
-    min: dict[str, Floor] = Field(default_factory=dict)
+    min: dict[str, StrictFloat] = Field(default_factory=dict)
     """Floors, by `suite` or `suite:metric`."""
     min_coverage: BySuite = Field(default_factory=dict)
     baseline: Any = None
@@ -64,8 +54,11 @@ class Rules(Strict):
     significance: float = Field(default=0.001, gt=0, le=1)
     """Shared between the checked suites. At 0.05, one retrained model in ten fails by luck."""
 
-    def overridden(self, other: "Rules") -> "Rules":
-        """These rules and the other's. Its single values win, as does its limit for every suite."""
+    def adding(self, **given: Any) -> "Rules":
+        """With those given that are not None. Their single values win, as does a limit for every suite."""
+        other = Rules.checked(
+            {name: value for name, value in given.items() if value is not None}, "gate rules"
+        )
         changes = {name: getattr(other, name) for name in other.model_fields_set}
         for name, value in changes.items():
             if name == "suites":

@@ -1,30 +1,34 @@
 """Running a gate, and its verdict."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from wvbench.analysis.gate.checks import Check, checks_of
 from wvbench.analysis.gate.rules import EVERY_SUITE, Rules, read_rules
-from wvbench.analysis.paired import refuse_other_data
 from wvbench.catalog import DEFAULT_SUITES, built_in
-from wvbench.core.errors import WvbenchError, printable, unknown
+from wvbench.core.errors import WvbenchError, unknown
 from wvbench.core.protocol import Protocol
 from wvbench.io.files import StrPath
+from wvbench.render.blocks import Block, Cell, Line, Table, signature
+from wvbench.render.terminal import Viewable
 from wvbench.results import Result
-from wvbench.running.batch import Input
-from wvbench.running.evaluation import ProbeOptions
-from wvbench.running.inputs import Scoring, as_list, one
-from wvbench.tasks.loading import SuiteLike
+from wvbench.results.comparability import refuse_incomparable
+from wvbench.running.batch import score_all, suite_names
+from wvbench.running.models import Model, ModelLike, VectorsLike
+from wvbench.running.naming import one_model
+from wvbench.running.run import Run, Suites
 
 
 @dataclass(frozen=True, repr=False)
-class GateReport:
+class GateReport(Viewable):
     """True if the gate passed."""
 
     result: Result
     baseline: Result | None
     checks: list[Check]
+    extracts: dict[str, Any] = field(default_factory=dict)
+    """What the run took from the vectors for a report."""
 
     @property
     def passed(self) -> bool:
@@ -53,44 +57,67 @@ class GateReport:
             "checks": checks,
         }
 
-    def __repr__(self) -> str:
-        lines = [*map(str, self.checks), f"protocol: {self.result.protocol.signature}", self.verdict]
-        return "\n".join(map(printable, lines))
+    def table(self) -> Table:
+        """The checks, failures first."""
+        rows: list[list[Cell | str]] = [
+            [Cell(check.cells[0], kind="good" if check.passed else "bad"), *check.cells[1:]]
+            for check in sorted(self.checks, key=lambda check: check.passed)
+        ]
+        return Table("", ["verdict", "suite", "rule", ">value", ">limit", "detail"], rows)
+
+    def view(self) -> Iterator[Block]:
+        yield from (Line(str(check)) for check in self.checks)
+        yield from (signature(self.result.protocol), Line(self.verdict, "heading"))
 
 
 def gate(
-    model: Any,
-    baseline: Any = None,
+    model: ModelLike,
+    baseline: ModelLike | None = None,
     *,
     min: Mapping[str, float] | None = None,
     min_coverage: float | Mapping[str, float] | None = None,
     margin: float | Mapping[str, float] | None = None,
     coverage_margin: float | Mapping[str, float] | None = None,
     significance: float | None = None,
-    suites: SuiteLike | Iterable[SuiteLike] | None = None,
+    suites: Suites = None,
     protocol: Protocol | str | None = None,
     config: StrPath | None = None,
     finetune: bool = False,
-    reference: Any = None,
+    reference: VectorsLike | None = None,
     device: str = "cpu",
 ) -> GateReport:
-    """Check vectors or a result against floors and a baseline.
+    """Check a model against floors and a baseline. The arguments add to the rules in a file, if there is one.
 
-    The arguments add to the rules in `config`, or else in ./wvbench.toml or ./pyproject.toml.
+    Args:
+        model: Vectors, a result, or a file of either.
+        baseline: The last good model, in any of those forms.
+        min: Floors, by `suite` or `suite:metric`.
+        min_coverage: A floor on coverage, for every suite or by suite.
+        margin: The drop from the baseline that is let pass, for every suite or by suite.
+        coverage_margin: The same for coverage.
+        significance: The p below which a drop is real. It is shared between the checked suites.
+        suites: Those to check. By default, the baseline's.
+        protocol: As for `evaluate`. It must agree with that of a saved baseline.
+        config: A file of rules. By default `wvbench.toml`, or `[tool.wvbench]` in `pyproject.toml`.
+        finetune: As for `evaluate`.
+        reference: As for `evaluate`.
+        device: As for `evaluate`.
     """
-    limits = {"min": min, "min_coverage": min_coverage, "margin": margin, "coverage_margin": coverage_margin}
-    rules = rules_from(
-        config,
+    run = Run.of(suites, protocol, reference, finetune=finetune, device=device)
+    rules = read_rules(config).adding(
         baseline=baseline,
-        suites=as_list(suites) or None,
-        protocol=protocol,
+        suites=run.suites or None,
+        protocol=run.given_protocol,
+        min=min,
+        min_coverage=min_coverage,
+        margin=margin,
+        coverage_margin=coverage_margin,
         significance=significance,
-        **limits,
     )
-    return run_gate(model, rules, Scoring(probes=ProbeOptions(finetune, reference, device)))
+    return run_gate(model, rules, run)
 
 
-def assert_gate(model: Any, baseline: Any = None, **rules: Any) -> GateReport:
+def assert_gate(model: ModelLike, baseline: ModelLike | None = None, **rules: Any) -> GateReport:
     """`gate` for test suites: print its lines, and raise AssertionError with them if it fails."""
     __tracebackhide__ = True
     report = gate(model, baseline, **rules)
@@ -100,13 +127,7 @@ def assert_gate(model: Any, baseline: Any = None, **rules: Any) -> GateReport:
     return report
 
 
-def rules_from(config: StrPath | None, **given: Any) -> Rules:
-    """A file's rules, overridden by those given that are not None."""
-    rules = Rules.checked({name: value for name, value in given.items() if value is not None}, "gate rules")
-    return read_rules(config).overridden(rules)
-
-
-def run_gate(model: Any, rules: Rules, scoring: Scoring) -> GateReport:
+def run_gate(model: ModelLike, rules: Rules, run: Run) -> GateReport:
     if not rules.min and not rules.min_coverage and rules.baseline is None:
         raise WvbenchError(
             "the gate has no rules: give --min SUITE=SCORE, --min-coverage or --baseline, "
@@ -114,26 +135,24 @@ def run_gate(model: Any, rules: Rules, scoring: Scoring) -> GateReport:
         )
     if EVERY_SUITE in rules.min:
         raise WvbenchError("a floor must have the form SUITE=NUMBER, as in simlex999=0.35")
-    inputs = [one(model)] + ([] if rules.baseline is None else [one(rules.baseline)])
-    if len(inputs) == 2 and inputs[0].name == inputs[1].name:
-        inputs[1] = Input(f"{inputs[1].name} (baseline)", inputs[1].source)
-    scoring = replace(scoring, suites=rules.suites, protocol=rules.protocol)
-    named = scoring.suite_names(inputs) or []
-    checked = _checked_suites(rules, named, inputs)
+    models = [one_model(source, run.reading) for source in (model, rules.baseline) if source is not None]
+    if len(models) == 2 and models[0].name == models[1].name:
+        models[1] = replace(models[1], name=f"{models[1].name} (baseline)")
 
-    result, *others = replace(
-        scoring, suites=[*rules.suites, *(name for name in checked if name not in named)]
-    ).all_results(inputs)
-    refuse_other_data([result, *others])
-    baseline = others[0] if others else None
-    return GateReport(
-        result, baseline, [check for suite in checked for check in checks_of(suite, rules, result, baseline)]
-    )
+    run = replace(run, suites=rules.suites, given_protocol=rules.protocol)
+    named = suite_names(models, run)
+    checked = _checked_suites(rules, named, models)
+    run = replace(run, suites=[*rules.suites, *(name for name in checked if name not in named)])
+    batch = score_all(models, run).complete()
+    refuse_incomparable(batch.results)
+    result, baseline = batch.results[0], batch.results[1] if len(models) == 2 else None
+    checks = [check for suite in checked for check in checks_of(suite, rules, result, baseline)]
+    return GateReport(result, baseline, checks, batch.extracts)
 
 
-def _checked_suites(rules: Rules, named: list[str], inputs: list[Input]) -> list[str]:
+def _checked_suites(rules: Rules, named: list[str], models: list[Model]) -> list[str]:
     """Those that floors or `suites` name. Without `suites`, a general rule takes the saved or usual ones."""
-    saved = [list(each.source.suites) for each in inputs if isinstance(each.source, Result)]
+    saved = [list(model.saved.suites) for model in models if model.saved]
     known = [*built_in(), *named, *(name for names in saved for name in names)]
     floors = [key.partition(":")[0] for key in rules.min] + [
         key for key in rules.min_coverage if key != EVERY_SUITE

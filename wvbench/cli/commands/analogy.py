@@ -16,13 +16,13 @@ def run(
     count: Count = 10,
 ) -> None:
     """Answer: A is to B as C is to what?"""
-    from wvbench.analysis.queries import ranked
+    from wvbench.analysis.queries import answers_table, answers_to
     from wvbench.core.lookup import Lookup
-    from wvbench.render import figures
-    from wvbench.render.answers import answers_view
+    from wvbench.render.blocks import signature
     from wvbench.render.terminal import show
-    from wvbench.results import METHODS
 
     lookup = Lookup(reading.load(vectors), protocol.build())
-    columns = {figures.metric(method): ranked(lookup, [a, b, c], method, count) for method in METHODS}
-    show(answers_view(columns, lookup.protocol))
+    columns = {
+        method: answers_to(lookup, [a, b, c], method.lower(), count) for method in ("3CosAdd", "3CosMul")
+    }
+    show([answers_table(columns), signature(lookup.protocol)])

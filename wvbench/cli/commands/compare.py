@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -5,14 +6,14 @@ import typer
 
 from wvbench.cli.flags import output_option
 from wvbench.cli.reporting import ReportFlags
-from wvbench.cli.scoring import OutFolder, ScoringFlags, WorkerFlags
+from wvbench.cli.scoring import OutFolder, RunFlags, WorkerFlags
 from wvbench.core.errors import BatchError, WvbenchError
 from wvbench.io.files import write_text
 
 
 def run(
     inputs: Annotated[list[str], typer.Argument(help="Vector files, saved results, or folders of either.")],
-    flags: ScoringFlags,
+    scoring: RunFlags,
     workers: WorkerFlags,
     reporting: ReportFlags,
     json: Annotated[Path | None, output_option("Save the ranks and every paired test as JSON.")] = None,
@@ -22,24 +23,26 @@ def run(
     out: OutFolder = None,
 ) -> None:
     """Rank models, with a paired test between each two."""
-    from wvbench.analysis.comparison import Comparison
-    from wvbench.render.leaderboard import comparison_view
+    from wvbench.analysis.compare import Comparison
     from wvbench.render.terminal import show
-    from wvbench.running.inputs import gather
+    from wvbench.running.batch import score_all
+    from wvbench.running.naming import gather
 
     page = reporting.build()
     problems: list[WvbenchError] = []
-    models = gather(inputs, problems, flags.reading.member)
-    scoring = flags.build(workers=workers.build(), out=out, extract=page and page.words)
-    if results := scoring.results(models, problems):
-        comparison = Comparison(results)
-        show(comparison_view(comparison))
+    models = gather(inputs, scoring.reading, problems)
+    batch = score_all(
+        models, replace(scoring, workers=workers.build(), out=out, extract=page.words if page else None)
+    )
+    if batch.results:
+        comparison = Comparison(batch.results)
+        show(comparison.view())
         if json:
             comparison.save(json)
         for kind, path in {"csv": csv, "markdown": markdown, "latex": latex}.items():
             if path:
                 write_text(path, comparison.to_text(kind))
         if page:
-            page.write(comparison, scoring.extracts)
-    if problems:
+            page.write(comparison, batch.extracts)
+    if problems := problems + batch.problems:
         raise BatchError(problems)

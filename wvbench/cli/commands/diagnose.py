@@ -22,13 +22,16 @@ def run(
 ) -> None:
     """Say why a score is low, and what to try."""
     from wvbench.analysis.diagnosis import diagnose
-    from wvbench.render.diagnosis import diagnosis_view
+    from wvbench.analysis.diagnosis.view import tables
+    from wvbench.render.blocks import Line
     from wvbench.render.terminal import show
 
     page, loaded, rules = reporting.build(), suites.load(), protocol.build()
     model = reading.load(vectors)
     diagnosis = diagnose(model, loaded, rules, corpus=corpus)
-    show(diagnosis_view(diagnosis))
+    show(diagnosis.view())
+    for group in tables(diagnosis, brief=True).values():
+        show(block for table in group for block in (Line(), table))
     if json:
         diagnosis.save(json)
     if page:

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -5,7 +6,7 @@ import typer
 
 from wvbench.cli.flags import output_option
 from wvbench.cli.reporting import ReportFlags
-from wvbench.cli.scoring import OutFolder, ScoringFlags, WorkerFlags
+from wvbench.cli.scoring import OutFolder, RunFlags, WorkerFlags
 from wvbench.core.errors import BatchError, WvbenchError
 
 
@@ -13,7 +14,7 @@ def run(
     vectors: Annotated[
         list[str], typer.Argument(help="Vector files in any format, folders, or hf:org/name.")
     ],
-    flags: ScoringFlags,
+    scoring: RunFlags,
     workers: WorkerFlags,
     reporting: ReportFlags,
     json: Annotated[
@@ -22,25 +23,29 @@ def run(
     out: OutFolder = None,
 ) -> None:
     """Score vectors on similarity, analogy and probe suites."""
-    from wvbench.analysis.comparison import Comparison
-    from wvbench.render.terminal import result_view, show
-    from wvbench.results import Result, write_json
-    from wvbench.running.inputs import gather
+    from wvbench.analysis.compare import Comparison
+    from wvbench.io.files import write_json
+    from wvbench.render.terminal import show
+    from wvbench.results import Result
+    from wvbench.running.batch import score_all
+    from wvbench.running.naming import gather
 
     page = reporting.build()
     problems: list[WvbenchError] = []
-    inputs = gather(vectors, problems, flags.reading.member)
+    models = gather(vectors, scoring.reading, problems)
+    several = len(models) > 1
 
     def show_result(result: Result) -> None:
-        show(result_view(result, sections=len(inputs) == 1))
-        print(end="\n" * (len(inputs) > 1))
+        show(result.view(brief=several))
+        if several:
+            print()
 
-    scoring = flags.build(workers=workers.build(), out=out, extract=page and page.words)
-    results = scoring.results(inputs, problems, show_result)
-    if json and results:
-        saved = [result.to_dict() for result in results]
-        write_json(json, saved if len(inputs) > 1 else saved[0])
-    if page and results:
-        page.write(Comparison(results), scoring.extracts)
-    if problems:
+    scoring = replace(scoring, workers=workers.build(), out=out, extract=page.words if page else None)
+    batch = score_all(models, scoring, show_result)
+    if json and batch.results:
+        saved = [result.to_dict() for result in batch.results]
+        write_json(json, saved if several else saved[0])
+    if page and batch.results:
+        page.write(Comparison(batch.results), batch.extracts)
+    if problems := problems + batch.problems:
         raise BatchError(problems)

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -5,9 +6,9 @@ import typer
 
 from wvbench.cli.flags import in_panel, output_option
 from wvbench.cli.reporting import ReportFlags
-from wvbench.cli.scoring import ScoringFlags
+from wvbench.cli.scoring import ProtocolFlags, RunFlags
 from wvbench.core.errors import WvbenchError
-from wvbench.io.files import read_text, write_text
+from wvbench.io.files import read_text, write_json, write_text
 
 GATE_FAILED = 1
 
@@ -19,7 +20,8 @@ def run(
     inputs: Annotated[
         list[str], typer.Argument(help="Vectors or a saved result; with --calibrate, several.")
     ],
-    flags: ScoringFlags,
+    scoring: RunFlags,
+    protocol: ProtocolFlags,
     reporting: ReportFlags,
     baseline: Annotated[
         str | None, _rule("Fail on a regression from this result or these vectors.", metavar="INPUT")
@@ -48,30 +50,28 @@ def run(
     json: Annotated[Path | None, output_option("Save the checks, with every lost word, as JSON.")] = None,
 ) -> None:
     """Exit with 1 if vectors fall below a floor or behind a baseline."""
+    from wvbench.analysis.gate.exports import gate_junit, gate_markdown
     from wvbench.analysis.gate.rules import read_rules
-    from wvbench.analysis.gate.verdict import rules_from, run_gate
-    from wvbench.render.exports import gate_junit, gate_markdown
-    from wvbench.results import write_json
+    from wvbench.analysis.gate.verdict import run_gate
 
     page = reporting.build()
-    scoring = flags.build(extract=page and page.words)
     if calibrate:
         if page or junit or summary or json:
             raise WvbenchError("--calibrate writes only margins; for a report on the seeds, use `compare`")
-        _calibrate(inputs, flags, config)
+        _calibrate(inputs, scoring, protocol, config)
         return
     if len(inputs) != 1:
         raise WvbenchError("a gate checks one input; name the other with --baseline")
     limits = {"min": min, "min_coverage": min_coverage, "margin": margin, "coverage_margin": coverage_margin}
-    rules = rules_from(
-        config,
+    in_file = read_rules(config)
+    rules = in_file.adding(
         baseline=baseline,
-        suites=scoring.suites,
-        protocol=flags.protocol.over(read_rules(config).protocol),
+        suites=scoring.suites or None,
+        protocol=protocol.over(in_file.protocol),
         significance=significance,
         **{name: _by_suite(values) for name, values in limits.items() if values},
     )
-    report = run_gate(inputs[0], rules, scoring)
+    report = run_gate(inputs[0], rules, replace(scoring, extract=page.words if page else None))
     print(report)
     if junit:
         write_text(junit, gate_junit(report))
@@ -81,7 +81,7 @@ def run(
     if json:
         write_json(json, report.to_dict())
     if page:
-        page.write(report, scoring.extracts)
+        page.write(report, report.extracts)
     if not report.passed:
         raise typer.Exit(GATE_FAILED)
 
@@ -99,21 +99,22 @@ def _by_suite(settings: list[str]) -> dict[str, float]:
     return limits
 
 
-def _calibrate(inputs: list[str], flags: ScoringFlags, config: Path | None) -> None:
-    from dataclasses import replace
-
+def _calibrate(inputs: list[str], scoring: RunFlags, protocol: ProtocolFlags, config: Path | None) -> None:
     from wvbench.analysis.gate.calibration import calibrate, write_margins
     from wvbench.analysis.gate.rules import Rules, find_config, read_rules, rule_table
-    from wvbench.render.terminal import show, signature, table
-    from wvbench.running.inputs import gather
+    from wvbench.render.blocks import Table, signature
+    from wvbench.render.terminal import show
+    from wvbench.running.batch import score_all
+    from wvbench.running.naming import gather
 
     path = config or find_config() or Path("wvbench.toml")
     rules = read_rules(path) if path.exists() and rule_table(path) is not None else Rules()
-    suites = [*rules.suites, *(flags.suites.suite or ())]
-    scoring = replace(flags.build(), suites=suites, protocol=flags.protocol.over(rules.protocol))
-    seeds = scoring.all_results(gather(inputs))
+    scoring = replace(
+        scoring, suites=[*rules.suites, *scoring.suites], given_protocol=protocol.over(rules.protocol)
+    )
+    seeds = score_all(gather(inputs, scoring.reading), scoring).complete().results
     margins = calibrate(seeds)
     write_margins(path, margins)
-    show(table(["suite", ">margin"], margins["margin"].items()))
-    show(signature(seeds[0].protocol))
+    rows = [[suite, str(margin)] for suite, margin in margins["margin"].items()]
+    show([Table("", ["suite", ">margin"], rows), signature(seeds[0].protocol)])
     print(f"Wrote margins from {len(seeds)} seeds to {path}")

@@ -14,11 +14,11 @@ def run(
     count: Count = 10,
 ) -> None:
     """Show the nearest neighbours of words."""
-    from wvbench.analysis.queries import ranked
+    from wvbench.analysis.queries import answers_table, neighbours_of
     from wvbench.core.lookup import Lookup
-    from wvbench.render.answers import answers_view
+    from wvbench.render.blocks import signature
     from wvbench.render.terminal import show
 
     lookup = Lookup(reading.load(vectors), protocol.build())
-    columns = {f"near {word}": ranked(lookup, [word] * 3, "nearest", count) for word in words}
-    show(answers_view(columns, lookup.protocol))
+    found = zip(words, neighbours_of(lookup, words, count), strict=True)
+    show([answers_table({f"near {word}": near for word, near in found}), signature(lookup.protocol)])

@@ -1,12 +1,13 @@
 def run() -> None:
     """List the built-in suites and their groups."""
     from wvbench.catalog import built_in, groups
-    from wvbench.render.terminal import plain, show, table
+    from wvbench.render.blocks import Line, Table
+    from wvbench.render.terminal import show
 
     rows = [
         [
             name,
-            suite.task,
+            suite.task or "",
             "download" if suite.files[0].url else "bundled",
             suite.title,
             suite.citation,
@@ -14,12 +15,7 @@ def run() -> None:
         ]
         for name, suite in built_in().items()
     ]
-    show(
-        table(
-            ["suite", "task", "data", "title", "credit", "licence"],
-            sorted(rows, key=lambda row: row[2] != "bundled"),
-        )
-    )
-    print()
+    rows.sort(key=lambda row: row[2] != "bundled")
+    show([Table("", ["suite", "task", "data", "title", "credit", "licence"], rows), Line()])
     for group, members in groups().items():
-        show(plain(f"--suite {group}: {'every suite' if group == 'all' else ' '.join(members)}"))
+        show([Line(f"--suite {group}: {'every suite' if group == 'all' else ' '.join(members)}")])

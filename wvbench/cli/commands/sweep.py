@@ -7,8 +7,8 @@ import typer
 
 from wvbench.cli.scoring import LookupFlags, SuiteFlags, WorkerFlags, split_setting
 from wvbench.cli.training import CorpusArgument, CorpusFlags, ModelFlags
+from wvbench.core.choices import flag
 from wvbench.core.errors import BatchError, printable
-from wvbench.core.protocol import flag
 from wvbench.io.files import write_text
 
 
@@ -33,8 +33,8 @@ def run(
 ) -> None:
     """Train and score a grid of settings, one on each core, and name the best."""
     from reference_models.sweeping import sweep
+    from wvbench.analysis.sweep.view import sweep_chart
     from wvbench.render.exports import as_csv
-    from wvbench.render.sweeps import sweep_chart, sweep_view
     from wvbench.render.terminal import show
     from wvbench.tasks.loading import load_suites
 
@@ -58,7 +58,7 @@ def run(
     )
     write_text(out / "leaderboard.csv", as_csv(outcome.rows(), outcome.protocol))
     write_text(out / "chart.svg", sweep_chart(outcome))
-    show(sweep_view(outcome))
+    show(outcome.view())
     print(printable(f"Score against each setting: {out / 'chart.svg'}"))
     if outcome.winner:
         print("Train it in full with:")

@@ -17,10 +17,10 @@ from wvbench.core.stats import Array
 from wvbench.core.threads import map_in_threads, thread_count
 from wvbench.core.vectors import Matrix, unit_rows
 
+ONLY_C = "only-c"
 GROUP = 16
 _SPLITS = (4, 4, 2, 2)  # how a block is cut along its leading directions, before the last one orders it
 _TABLE = 2**23  # numbers in one block's table
-_ROWS_AT_ONCE = 2048
 _CACHE = 2**16  # numbers in a temporary that should stay in a core's cache
 
 
@@ -38,6 +38,9 @@ class Method:
     def score(self, a: Array, b: Array, c: Array) -> Array:
         return np.asarray(self.join(self.of_pair(a, b), c))
 
+    def of_cosines(self, a: Array, b: Array, c: Array) -> Array:
+        return self.published(self.score(a + 1, b + 1, c + 1))
+
 
 def methods(epsilon: float) -> dict[str, Method]:
     return {
@@ -47,8 +50,8 @@ def methods(epsilon: float) -> dict[str, Method]:
             np.multiply,
             lambda score: score / 2,
         ),
-        # The nearest neighbour of c. The pair adds nothing, but its excluded candidates stay NaN.
-        "nearest": Method(lambda a, b: (a + b) * 0, np.add, lambda score: score - 1),
+        # A baseline that ignores the example pair. Multiplying by 0 keeps the NaN of its excluded candidates.
+        ONLY_C: Method(lambda a, b: (a + b) * 0, np.add, lambda score: score - 1),
     }
 
 
@@ -78,7 +81,7 @@ class Search:
         self._groups = max(1, groups // cells) * cells
         self._starts = range(0, len(allowed), self._groups * GROUP)
         self._probe = np.random.default_rng(0).standard_normal(matrix.shape[1], dtype=np.float32)
-        self._fingerprints = np.empty(len(allowed), np.float32)
+        self._hashes = np.empty(len(allowed), np.float32)
 
     def best(self, questions: Array, chosen: Sequence[Method]) -> Array:
         """Each method's row for each (a, b, c) of query numbers, or -1. A tie goes to the lowest row."""
@@ -90,35 +93,18 @@ class Search:
             leaders = [_Leaders(method, questions, pairs, pair) for method in chosen]
             for block in self._blocks(starts):
                 peaks = np.fmax.reduce(block.table, axis=1)
-                for each in leaders:
-                    each.update(block, peaks)
+                for leader in leaders:
+                    leader.update(block, peaks)
                 advance()
             return leaders
 
         threads = min(thread_count(), len(self._starts))
         with progress("Answering analogies", len(self._starts)) as advance:
             shares = map_in_threads(scan, [self._starts[first::threads] for first in range(threads)])
-        scores = np.array([[each.scores for each in share] for share in shares])
-        rows = np.array([[each.rows for each in share] for share in shares])
+        scores = np.array([[leader.scores for leader in share] for share in shares])
+        rows = np.array([[leader.rows for leader in share] for share in shares])
         winners = np.where(scores == scores.max(axis=0), rows, len(self._allowed)).min(axis=0)
-        return self._lowest_twins(winners, questions)
-
-    def ranked(self, question: tuple[int, int, int], method: Method, count: int) -> list[tuple[int, float]]:
-        """The best rows for one question, with their scores."""
-        words = list(question)
-
-        def scan(start: int) -> Array:  # one question gains nothing from groups
-            unit = unit_rows(self._matrix[start : start + _ROWS_AT_ONCE])
-            similarities = self._queries[words, :-1] @ unit.T + 1
-            return np.where(np.vecdot(unit, unit) > 0, method.score(*similarities), np.nan)
-
-        scores = np.concatenate(map_in_threads(scan, range(0, len(self._allowed), _ROWS_AT_ONCE)))
-        scores[~self._allowed] = scores[[row for word in words for row in self._excluded[word]]] = np.nan
-        rows = np.flatnonzero(~np.isnan(scores))
-        if count < len(rows):
-            rows = rows[scores[rows] >= np.partition(scores[rows], -count)[-count]]
-        rows = rows[np.argsort(-scores[rows], kind="stable")[:count]]
-        return [(int(row), float(method.published(scores[row]))) for row in rows]
+        return self._lowest_duplicates(winners, questions)
 
     def _blocks(self, starts: range) -> Iterator[_Block]:
         """Each block overwrites the one before it."""
@@ -128,9 +114,9 @@ class Search:
         for start in starts:
             part = slice(start, start + size)
             unit = unit_rows(self._matrix[part])
-            prints = self._fingerprints[part] = np.einsum("ij,j->i", unit, self._probe)
+            hashes = self._hashes[part] = np.einsum("ij,j->i", unit, self._probe)
             usable = self._allowed[part].copy()
-            usable[prints == 0] &= unit[prints == 0].any(axis=1)
+            usable[hashes == 0] &= unit[hashes == 0].any(axis=1)
             order = self._grouped(unit)
             column = np.empty(size, np.intp)
             column[order.ravel()] = np.arange(size)
@@ -152,14 +138,14 @@ class Search:
             order = np.take_along_axis(order, along[order].argsort(axis=1), 1).reshape(len(order) * parts, -1)
         return np.sort(order.reshape(-1, GROUP), axis=1).T
 
-    def _lowest_twins(self, winners: Array, questions: Array) -> Array:
-        """BLAS may round equal rows differently, so move each winner to its lowest allowed twin."""
-        prints = self._fingerprints
-        suspects = np.flatnonzero(np.isin(prints, prints[winners[winners >= 0]]) & self._allowed)
+    def _lowest_duplicates(self, winners: Array, questions: Array) -> Array:
+        """BLAS may round equal rows differently, so move each winner to its lowest allowed duplicate."""
+        hashes = self._hashes
+        suspects = np.flatnonzero(np.isin(hashes, hashes[winners[winners >= 0]]) & self._allowed)
         if not len(suspects):
             return winners
-        suspects = suspects[np.argsort(prints[suspects], kind="stable")]
-        first = np.searchsorted(prints[suspects], prints[winners]).clip(max=len(suspects) - 1)
+        suspects = suspects[np.argsort(hashes[suspects], kind="stable")]
+        first = np.searchsorted(hashes[suspects], hashes[winners]).clip(max=len(suspects) - 1)
         for method, question in np.argwhere((winners >= 0) & (suspects[first] != winners)):
             winner = winners[method, question]
             for row in suspects[first[method, question] :]:

@@ -1,8 +1,91 @@
-"""Analogies."""
+"""Analogies: a is to b as c is to what?"""
 
-from wvbench.tasks.analogy.reading import AnalogyReader
-from wvbench.tasks.task import Task
+from collections.abc import Iterator, Mapping
+
+from wvbench.core.lookup import Lookup
+from wvbench.render import figures
+from wvbench.render.blocks import Cell, Table
+from wvbench.tasks.analogy.answering import AnalogyOptions, Questions, answer
+from wvbench.tasks.analogy.outcomes import MAIN_METHOD, AnalogyOutcomes
+from wvbench.tasks.analogy.reading import Analogies, AnalogyReader
+from wvbench.tasks.analogy.scoring import summarise
+from wvbench.tasks.needs import Needs
+from wvbench.tasks.scores import Metric, Score, SuiteResult
+from wvbench.tasks.task import Heading, Mistakes, Task
+
+_EXAMPLE = "{0} : {1} :: {2} : {4}, not {3}"
 
 
 class Analogy(AnalogyReader, Task):
     name = "analogy"
+    metrics = {"3cosadd": Metric(label="3CosAdd"), "3cosmul": Metric(label="3CosMul")}
+    Options = AnalogyOptions
+    Outcomes = AnalogyOutcomes
+    heading = Heading(
+        "analogies",
+        "Analogies",
+        "The share of covered questions answered right. A star marks a section under 70% coverage.",
+    )
+
+    def score(self, data: Analogies, lookup: Lookup, options: AnalogyOptions) -> SuiteResult:
+        if not lookup.keys:
+            return SuiteResult.unavailable("the model has no word list to search for answers")
+        return summarise(answer(data, lookup, options), data, lookup.protocol)
+
+    def needs(self, data: Analogies, scores: SuiteResult, lookup: Lookup) -> Needs:
+        return Questions(data, lookup, AnalogyOptions(**scores.options)).needs
+
+    def remarks(self, scores: SuiteResult) -> list[str]:
+        if (agreement := scores.metrics.get("agreement")) is None:
+            return []
+        overall = figures.score(scores.metrics["3cosadd_all"])
+        return [
+            f"the two methods agree on {agreement:.1%}; "
+            f"3CosAdd is {overall} with uncovered questions counted wrong"
+        ]
+
+    def tables(self, suite: str, by_model: Mapping[str, SuiteResult]) -> Iterator[Table]:
+        """A heat map for each group of sections, with a row for each model and method."""
+        first = next(iter(by_model.values()))
+        groups: dict[str | None, list[str]] = {group: [] for group in first.groups}
+        for name, section in first.sections.items():
+            groups.setdefault(section.group, []).append(name)
+        for group, sections in (groups or {None: []}).items():
+            suffixes = [f".{group}" if group else "", *(f".{name}" for name in sections)]
+            rows = [
+                [
+                    Cell(model, kind="name" if method == MAIN_METHOD else "name again"),
+                    Cell(metric.label, kind="method"),
+                    *(_heat(scores.metrics[method + end], scores.part(method + end)) for end in suffixes),
+                ]
+                for model, scores in by_model.items()
+                for method, metric in self.metrics.items()
+                if method in scores.metrics
+            ]
+            headers = ["model", "method", ">all", *(f">{name}" for name in sections)]
+            yield Table(f"{suite}: {group}" if group else suite, headers, rows, kind="heat methods")
+
+    def mistakes(self, suite: str, scores: SuiteResult, count: int) -> Mistakes:
+        assert isinstance(scores.items, AnalogyOutcomes)
+        rows = [
+            [
+                section.name,
+                figures.score(section.score, 3),
+                figures.score(section.nearest, 3),
+                ", ".join(f"{wrong.word} ({wrong.times:,})" for wrong in section.wrong),
+                "".join(_EXAMPLE.format(*wrong.question, wrong.word) for wrong in section.wrong[:1]),
+            ]
+            for section in scores.items.errors
+        ]
+        headers = ["section", ">3CosAdd", ">nearest to c", "commonest wrong answers", "example"]
+        note = "Where the nearest neighbour of c scores as well as 3CosAdd, the example pair adds nothing."
+        return Mistakes(
+            Table(f"Wrong answers on {suite}", headers, rows, note), {"sections": scores.items.errors}
+        )
+
+
+def _heat(score: float | None, part: Score) -> Cell:
+    hover = f"{part.covered:,} of {part.total:,} questions covered"
+    if part.status == "ok" and score is not None:
+        return Cell(f"{score:.2f}", shade=score, hover=hover)
+    return Cell(figures.score(score, 2) + "*" * (score is not None), kind="unreliable", hover=hover)

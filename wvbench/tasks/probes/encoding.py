@@ -35,10 +35,10 @@ class Encoded:
     def __init__(self, data: Labelled, tagged: bool) -> None:
         self.tagged = tagged
         sentences = data.train + data.dev + data.test
-        self.words, self.tokens = _numbered([each.tokens for each in sentences])
-        self.label_names, labels = _numbered([each.labels for each in sentences])
-        self.sentence_of = _owners([len(each.tokens) for each in sentences])
-        item_sentence = _owners([len(each.labels) for each in sentences])
+        self.words, self.tokens = _numbered([sentence.tokens for sentence in sentences])
+        self.label_names, labels = _numbered([sentence.labels for sentence in sentences])
+        self.sentence_of = _owners([len(sentence.tokens) for sentence in sentences])
+        item_sentence = _owners([len(sentence.labels) for sentence in sentences])
         parts = []
         for start, stop in pairwise(np.cumsum([0, *(len(getattr(data, split)) for split in SPLITS)])):
             items = np.flatnonzero((item_sentence >= start) & (item_sentence < stop))
@@ -87,7 +87,7 @@ def inputs(encoded: Encoded, found: Found, noise: np.random.Generator | None = N
 
 def _numbered(lists: list[list[str]]) -> tuple[list[str], Array]:
     numbers: dict[str, int] = {}
-    coded = np.array([numbers.setdefault(each, len(numbers)) for each in chain.from_iterable(lists)])
+    coded = np.array([numbers.setdefault(entry, len(numbers)) for entry in chain.from_iterable(lists)])
     return list(numbers), coded
 
 

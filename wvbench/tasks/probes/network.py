@@ -90,15 +90,19 @@ class _Product(torch.autograd.Function):
 
 
 class Features:
-    """The vectors of items, given as seeds x item numbers. The seeds take turns at `draws` of one layout."""
+    """The input vectors of items, which are given as seeds x item numbers.
+
+    `draws` are tables on the same words: one for a model, or several of random vectors. Seed n uses table n,
+    starting again from the first if there are more seeds than tables.
+    """
 
     def __init__(self, draws: list[Inputs], device: torch.device) -> None:
         first = draws[0]
         self.table, self._words, self._bounds, self._slots = (
-            torch.from_numpy(each).to(device)
-            for each in (first.table, first.words, first.bounds, first.slots)
+            torch.from_numpy(array).to(device)
+            for array in (first.table, first.words, first.bounds, first.slots)
         )
-        self._pooled = torch.from_numpy(np.array([each.pooled() for each in draws])).to(device)
+        self._pooled = torch.from_numpy(np.array([draw.pooled() for draw in draws])).to(device)
 
     def frozen(self, items: Tensor) -> Tensor:
         draws, size, _ = self._pooled.shape

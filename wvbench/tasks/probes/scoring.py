@@ -9,17 +9,18 @@ import torch
 
 from wvbench.core import stats
 from wvbench.core.devices import one_torch_thread, torch_device
-from wvbench.core.lookup import Found, Lookup, Source
+from wvbench.core.lookup import Found, Lookup, Origin
 from wvbench.core.progress import progress
 from wvbench.core.protocol import Protocol
 from wvbench.core.stats import Array
 from wvbench.core.threads import map_in_threads
-from wvbench.results import RELIABLE_COVERAGE, SentenceOutcomes, SuiteResult
 from wvbench.tasks.probes.encoding import Encoded, Inputs, inputs
 from wvbench.tasks.probes.marking import Marker
+from wvbench.tasks.probes.outcomes import SentenceOutcomes
 from wvbench.tasks.probes.recipes import RECIPES, Recipe
 from wvbench.tasks.probes.splits import OUTSIDE, Labelled
 from wvbench.tasks.probes.training import Training
+from wvbench.tasks.scores import RELIABLE_COVERAGE, SuiteResult
 
 _MOST_DRAWS = 10  # each is a table in memory
 
@@ -41,7 +42,9 @@ def score(
     dev, test = (Marker(part, encoded.label_names, data.entities) for part in (encoded.dev, encoded.test))
     labels = _predictions(encoded, models, RECIPES[task], dev, protocol, finetune, torch_device(device))
     labels["majority"] = np.full((1, len(encoded.test.items)), np.bincount(encoded.train.labels).argmax())
-    metrics, intervals = _summary({name: test.figures(each, protocol) for name, each in labels.items()})
+    metrics, intervals = _summary(
+        {name: test.figures(predicted, protocol) for name, predicted in labels.items()}
+    )
     if data.entities:
         in_entity = np.array(encoded.label_names)[encoded.test.labels] != OUTSIDE
         metrics["entity_coverage"] = float(found.covered[encoded.test.tokens[in_entity]].mean())
@@ -56,7 +59,7 @@ def score(
         metric=metric,
         metrics=metrics,
         intervals=intervals,
-        stored_coverage=np.mean(sources == Source.STORED),
+        stored_coverage=np.mean(sources == Origin.STORED),
         notes=notes,
         items=_outcomes(encoded, found, *test.outcomes(labels["frozen"])),
     )
@@ -90,7 +93,7 @@ def _predictions(
         torch.inference_mode(False),
         progress("Training probes", len(rates) + len(tuning_rates)) as advance,
     ):
-        trainings = [Training(encoded, each, recipe, dev, protocol, device) for each in models.values()]
+        trainings = [Training(encoded, draws, recipe, dev, protocol, device) for draws in models.values()]
         labels = dict(zip(models, _train(trainings, rates, advance), strict=True))
         if finetune:
             trainings[0].unfreeze()
@@ -109,17 +112,17 @@ def _summary(
     figures: dict[str, dict[str, Array]],
 ) -> tuple[dict[str, float | None], dict[str, stats.Interval | None]]:
     """Means over the seeds and their intervals, from each model's figures as `Marker.figures` gives them."""
-    main = {model: next(iter(each.values())) for model, each in figures.items()}
-    series = figures["frozen"] | {model: each for model, each in main.items() if model != "frozen"}
+    main = {model: next(iter(own.values())) for model, own in figures.items()}
+    series = figures["frozen"] | {model: values for model, values in main.items() if model != "frozen"}
     series["lift"] = main["frozen"] - main["random"]
-    for name, each in list(figures.get("finetuned", {}).items())[1:]:
-        series[f"finetuned_{name}"] = each
-    metrics = {name: stats.number(each[:, 0].mean()) for name, each in series.items()}
-    for model, each in main.items():
+    for name, values in list(figures.get("finetuned", {}).items())[1:]:
+        series[f"finetuned_{name}"] = values
+    metrics = {name: stats.number(values[:, 0].mean()) for name, values in series.items()}
+    for model, values in main.items():
         if model != "majority":
-            spread = float(each[:, 0].std(ddof=1)) if len(each) > 1 else None
+            spread = float(values[:, 0].std(ddof=1)) if len(values) > 1 else None
             metrics["sd" if model == "frozen" else f"{model}_sd"] = spread
-    return metrics, {name: stats.interval(each[:, 1:].mean(axis=0)) for name, each in series.items()}
+    return metrics, {name: stats.interval(values[:, 1:].mean(axis=0)) for name, values in series.items()}
 
 
 def _outcomes(encoded: Encoded, found: Found, hits: Array, trials: Array) -> SentenceOutcomes:

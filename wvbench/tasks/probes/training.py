@@ -106,11 +106,13 @@ class Training:
     def _move_layers(self, gradients: list[Tensor], rate: float) -> None:
         """Adam. It is written out because each grid point has its own penalty."""
         self._steps += 1
-        warmth = (1 - _BETAS[1] ** self._steps) ** 0.5
-        rate *= warmth / (1 - _BETAS[0] ** self._steps)
+        bias_correction = (1 - _BETAS[1] ** self._steps) ** 0.5
+        rate *= bias_correction / (1 - _BETAS[0] ** self._steps)
         for gradient, weight in zip(gradients, self.network.weights, strict=False):
             gradient.addcmul_(weight, self.network.penalty)
         for layer, gradient, (mean, square) in zip(self._layers, gradients, self._moments, strict=True):
             mean.lerp_(gradient, 1 - _BETAS[0])
             square.lerp_(gradient.square_(), 1 - _BETAS[1])
-            layer.addcdiv_(mean, torch.sqrt(square, out=gradient).add_(_EPSILON * warmth), value=-rate)
+            layer.addcdiv_(
+                mean, torch.sqrt(square, out=gradient).add_(_EPSILON * bias_correction), value=-rate
+            )

@@ -3,25 +3,29 @@
 import numpy as np
 
 from wvbench.core import stats
-from wvbench.core.lookup import Lookup, Source, fold
-from wvbench.results import PairOutcomes, SuiteResult
+from wvbench.core.lookup import Lookup, Origin, fold
+from wvbench.tasks.scores import SuiteResult
+from wvbench.tasks.similarity.outcomes import PairOutcomes
 from wvbench.tasks.similarity.reading import Pairs
 
 _CORRELATIONS = {"spearman": stats.spearman, "pearson": stats.pearson}
 
 
-def score(data: Pairs, lookup: Lookup) -> SuiteResult:
+def score(data: Pairs, lookup: Lookup, keep_identical: bool) -> SuiteResult:
     protocol = lookup.protocol
-    items = outcomes(data, lookup)
+    items = _outcomes(data, lookup, keep_identical)
     scored = items.covered | (protocol.uncovered != "drop")
     human, cosine = items.human[scored], items.cosine[scored]
-    metrics = {name: stats.number(of(human, cosine.astype(float))) for name, of in _CORRELATIONS.items()}
+    metrics = {
+        name: stats.number(correlate(human, cosine.astype(float)))
+        for name, correlate in _CORRELATIONS.items()
+    }
     intervals: dict[str, stats.Interval | None] = dict.fromkeys(metrics)
     notes = []
     if metrics["spearman"] is not None:
         human = ((human - human.mean()) / human.std()).astype(np.float32)  # any scale then fits float32
         replicates = [
-            [of(human, cosine, counts) for of in _CORRELATIONS.values()]
+            [correlate(human, cosine, counts) for correlate in _CORRELATIONS.values()]
             for counts in stats.resample_counts(len(human), protocol)
         ]
         intervals = dict(zip(metrics, map(stats.interval, np.concatenate(replicates, axis=1)), strict=True))
@@ -30,7 +34,7 @@ def score(data: Pairs, lookup: Lookup) -> SuiteResult:
     elif items.covered.any():
         notes = [f"a score needs at least {stats.MIN_PAIRS} covered pairs"]
 
-    stored = (items.sources[items.pairs] == Source.STORED).all(axis=0)
+    stored = (items.sources[items.pairs] == Origin.STORED).all(axis=0)
     return SuiteResult.of(
         int(items.covered.sum()),
         len(stored),
@@ -46,8 +50,7 @@ def score(data: Pairs, lookup: Lookup) -> SuiteResult:
     )
 
 
-def outcomes(data: Pairs, lookup: Lookup) -> PairOutcomes:
-    keep_identical = lookup.protocol.identical_pairs == "keep"
+def _outcomes(data: Pairs, lookup: Lookup, keep_identical: bool) -> PairOutcomes:
     kept = [
         (first, second, human)
         for first, second, human in zip(data.first, data.second, data.scores, strict=True)

@@ -1,14 +1,18 @@
 """The outcome of a sweep: settings ranked by their scores over seeds."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from statistics import fmean, stdev
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from wvbench.analysis.sweep.view import sweep_view
 from wvbench.core.protocol import Protocol
+from wvbench.render.blocks import Block
+from wvbench.render.terminal import Viewable
 from wvbench.results import Result
+from wvbench.tasks.registry import scale_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -49,7 +53,7 @@ class Trial:
         )
 
 
-class Sweep:
+class Sweep(Viewable):
     """Trials, best first by their mean rank on the selecting suites."""
 
     def __init__(
@@ -63,7 +67,7 @@ class Sweep:
         self.selecting, self.protocol, self.problems = selecting, protocol, problems
         self.suites = selecting + [suite for suite in suites if suite not in selecting]
         self.grid = {
-            name: list(dict.fromkeys(each.settings[name] for each in trials)) for name in trials[0].settings
+            name: list(dict.fromkeys(trial.settings[name] for trial in trials)) for name in trials[0].settings
         }
         merits = np.array([_merits(trials, suite) for suite in selecting])
         ranks = np.where(np.isnan(merits), len(trials), 1 + (merits[:, None] > merits[..., None]).sum(axis=2))
@@ -93,8 +97,10 @@ class Sweep:
             return bool(first.trusted)
         if first.mean is None or second.mean is None or first.sd is None or second.sd is None:
             return False
+        direction = scale_of(self.trials[0].results[0][suite]).direction
         return bool(
-            first.mean - second.mean > 2 * np.hypot(first.sd, second.sd) / self.trials[0].seeds ** 0.5
+            direction * (first.mean - second.mean)
+            > 2 * np.hypot(first.sd, second.sd) / self.trials[0].seeds ** 0.5
         )
 
     def rows(self) -> list[dict[str, Any]]:
@@ -111,11 +117,8 @@ class Sweep:
 
         return pd.DataFrame(self.rows())
 
-    def __repr__(self) -> str:
-        from wvbench.render.sweeps import sweep_view
-        from wvbench.render.terminal import as_text
-
-        return as_text(sweep_view(self))
+    def view(self) -> Iterator[Block]:
+        return sweep_view(self)
 
 
 def _merits(trials: list[Trial], suite: str) -> list[float]:
@@ -125,7 +128,8 @@ def _merits(trials: list[Trial], suite: str) -> list[float]:
     # One seed is one sample of the corpus, so its items are compared only with its own.
     covered = [np.any([items.covered for items in seed], axis=0) for seed in zip(*outcomes, strict=True)]
     merits = {
-        id(trial): fmean(items.score(among) for items, among in zip(seeds, covered, strict=True))
+        id(trial): scale_of(trial.results[0][suite]).direction
+        * fmean(items.score(among) for items, among in zip(seeds, covered, strict=True))
         for trial, seeds in zip(trusted, outcomes, strict=True)
     }
     return [merits.get(id(trial), np.nan) for trial in trials]

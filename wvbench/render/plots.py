@@ -12,22 +12,22 @@ from matplotlib.ticker import MaxNLocator
 from threadpoolctl import threadpool_limits
 
 from wvbench.core.errors import needs_extra
-from wvbench.core.stats import Array
+from wvbench.core.stats import Array, Interval
 from wvbench.render import figures
+from wvbench.render.blocks import Scatter
 from wvbench.render.charts import INK, MARKERS, MUTED, RULE, SERIES, chart, fitted, inline_svg, text_width
-from wvbench.reporting.words import Glimpse
-from wvbench.results import PairOutcomes, SuiteResult
 
 _WIDTH = 340
 _NAME_WIDTH = 135
 _MAP = 420
 _MAP_FONT = 11
-_MARKS = {
-    "random": ("X", SERIES[1], 9, "✖ random floor"),
-    "majority": ("|", MUTED, 11, "| majority label"),
-    "reference": ("*", SERIES[2], 15, "★ reference"),
-    "finetuned": ("^", SERIES[3], 10, "▲ fine-tuned"),
-}
+_MARKS = [
+    ("X", SERIES[1], 9, "✖"),
+    ("|", MUTED, 11, "|"),
+    ("*", SERIES[2], 15, "★"),
+    ("^", SERIES[3], 10, "▲"),
+]
+"""Marker, colour, size and the symbol for a caption."""
 
 
 @dataclass(frozen=True)
@@ -37,37 +37,48 @@ class Chart:
     svg: Markup
 
 
-def intervals(suite: str, scores: Mapping[str, SuiteResult], best: Sequence[str]) -> Markup:
+@dataclass(frozen=True)
+class Estimate:
+    name: str
+    score: float
+    interval: Interval | None
+    trusted: bool
+    is_best: bool
+    marks: Mapping[str, float | None]
+    """Further values to draw beside the score, by their legend."""
+
+
+def intervals(suite: str, scores: Sequence[Estimate]) -> Markup:
     """A dot and its interval for each model. Names too long for a margin go above their lines."""
-    widest = max(map(text_width, scores))
+    widest = max(text_width(estimate.name) for estimate in scores)
     beside = widest <= _NAME_WIDTH
     many = len(scores) > 12
     left, pitch = (widest + 12, 22) if beside else (8, 36)
     with chart(_WIDTH, pitch * len(scores) + 28 + 20 * many, (24 if many else 4, 50, 24, left)) as axes:
         hover: dict[Any, list[str]] = {}
         across = axes.get_yaxis_transform()
-        for row, (name, each) in enumerate(scores.items()):
-            colour = SERIES[0] if name in best else MUTED
+        for row, estimate in enumerate(scores):
+            name, colour = estimate.name, SERIES[0] if estimate.is_best else MUTED
             y = row if beside else row + 0.22
-            if each.interval:
-                axes.plot(each.interval, [y, y], color=colour, lw=2 if each.trusted else 0.8)
-            ring: dict[str, Any] = {} if each.trusted else {"mfc": "none", "mew": 1.3}
-            (dot,) = axes.plot([each.score or 0], [y], "o", color=colour, ms=8, zorder=3, **ring)
-            hover[dot] = [f"{name}: {figures.score(each.score, 3)} {figures.interval(each.interval)}"]
-            for metric, (marker, tint, size, _) in _MARKS.items():
-                if (value := each.metrics.get(metric)) is not None:
+            if estimate.interval:
+                axes.plot(estimate.interval, [y, y], color=colour, lw=2 if estimate.trusted else 0.8)
+            ring: dict[str, Any] = {} if estimate.trusted else {"mfc": "none", "mew": 1.3}
+            (dot,) = axes.plot([estimate.score], [y], "o", color=colour, ms=8, zorder=3, **ring)
+            hover[dot] = [f"{name}: {figures.score(estimate.score, 3)} {figures.interval(estimate.interval)}"]
+            for (metric, value), (marker, tint, size, _) in zip(estimate.marks.items(), cycle(_MARKS)):
+                if value is not None:
                     (mark,) = axes.plot([value], [y], marker, color=tint, ms=size, mew=1.5 * (marker == "|"))
                     hover[mark] = [f"{name}, {metric}: {value:.3f}"]
             place: dict[str, Any] = {
                 "transform": across,
                 "va": "center",
-                "color": INK if each.trusted else MUTED,
+                "color": INK if estimate.trusted else MUTED,
             }
             if beside:
                 axes.text(-0.04, y, fitted(name, _NAME_WIDTH), ha="right", **place)
             else:
                 axes.text(0, y - 0.4, fitted(name, _WIDTH - 16), **place)
-            axes.text(1.04, y, figures.score(each.score, 3) + "*" * (not each.trusted), **place)
+            axes.text(1.04, y, figures.score(estimate.score, 3) + "*" * (not estimate.trusted), **place)
         axes.tick_params(labeltop=many)
         if not beside:  # rules tie each name to the line under it
             axes.hlines(
@@ -82,36 +93,29 @@ def intervals(suite: str, scores: Mapping[str, SuiteResult], best: Sequence[str]
         return inline_svg(axes, f"Scores and 95% intervals on {suite}", hover)
 
 
-def legend(scores: SuiteResult) -> list[str]:
-    """The marks that `intervals` draws beside a probe's score."""
-    return [key for metric, (*_, key) in _MARKS.items() if metric in scores.metrics]
+def legend(estimate: Estimate) -> list[str]:
+    """The marks that `intervals` draws beside a score."""
+    marks = zip(estimate.marks.items(), cycle(_MARKS))
+    return [f"{symbol} {label}" for (label, value), (*_, symbol) in marks if value is not None]
 
 
-def scatter(label: str, items: PairOutcomes, most: int, series: int) -> Markup:
-    """Cosine against the human score, for at most `most` of the covered pairs."""
-    shown = np.flatnonzero(items.covered)
-    if len(shown) > most:
-        shown = np.sort(np.random.default_rng(0).choice(shown, most, replace=False))
-    human, cosine = items.human[shown], items.cosine[shown]
+def scatter(label: str, dots: Scatter, most: int, series: int) -> Markup:
+    """A seeded sample of at most `most` of the dots."""
+    shown = np.sort(np.random.default_rng(0).permutation(len(dots.x))[:most])
     with chart(260, 230, (8, 10, 38, 48)) as axes:
         size, alpha = (3.5, 0.35) if len(shown) > 600 else (4.5, 0.55)
-        (dots,) = axes.plot(human, cosine, "o", ms=size, alpha=alpha, color=SERIES[series])
-        axes.set(xlabel="human score", ylabel="cosine", ylim=(min(-0.35, cosine.min() - 0.05), 1.05))
+        x, y = np.take(dots.x, shown), np.take(dots.y, shown)
+        (line,) = axes.plot(x, y, "o", ms=size, alpha=alpha, color=SERIES[series])
+        axes.set(xlabel=dots.x_label, ylabel=dots.y_label, ylim=dots.y_range)
         axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
         axes.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
-        texts = [
-            f"{items.words[first][:60]}, {items.words[second][:60]}: human {x:.3g}, cosine {y:.2f}"
-            for (first, second), x, y in zip(items.pairs[:, shown].T, human, cosine, strict=True)
-        ]
-        return inline_svg(axes, label, {dots: texts})
+        return inline_svg(axes, label, {line: [dots.hover[dot] for dot in shown]})
 
 
-def word_map(label: str, glimpse: Glimpse, seed: int) -> Markup:
-    points = _embedded(glimpse.vectors, seed) * (_MAP - 60) + 30
+def word_map(label: str, groups: Mapping[str, list[str]], vectors: Array, seed: int) -> Markup:
+    points = _embedded(vectors, seed) * (_MAP - 60) + 30
     entries = [
-        (name, words, style)
-        for (name, words), style in zip(glimpse.groups.items(), _styles(), strict=False)
-        if words
+        (name, words, style) for (name, words), style in zip(groups.items(), _styles(), strict=False) if words
     ]
     legend = 18 * -(-len(entries) // 3) + 10
     with chart(_MAP, _MAP + legend, (0, 0, legend, 0)) as axes:

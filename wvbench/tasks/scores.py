@@ -2,15 +2,21 @@
 
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, SerializeAsAny
 
+from wvbench.catalog.about import SuiteData
 from wvbench.core.stats import Interval
-from wvbench.results.items import Items
+from wvbench.render import figures
+from wvbench.render.blocks import Cell
+from wvbench.tasks.outcomes import Outcomes
 
 RELIABLE_COVERAGE = 0.7
 COVERAGE_GAP = 0.02  # the least difference in coverage that matters
 
 Status = Literal["ok", "unreliable", "unavailable"]
+SCORE_HEADERS = [">95% interval", ">coverage", ">items", "status"]
+"""What follows the score in `Score.cells`."""
+_STATUS_KINDS = {"ok": "good", "unreliable": "unreliable", "unavailable": "bad"}
 
 
 class Record(BaseModel):
@@ -37,27 +43,40 @@ class Score(Record):
         """Whether the score may be ranked, or pass a gate."""
         return self.status == "ok" and self.score is not None
 
+    def cells(self) -> list[Cell | str]:
+        mark = "*" if self.status == "unreliable" else ""
+        return [
+            Cell(figures.score(self.score) + mark, kind="score" if self.trusted else "absent"),
+            figures.interval(self.interval),
+            figures.share(self.coverage),
+            f"{self.covered:,}/{self.total:,}",
+            Cell(self.status, kind=_STATUS_KINDS[self.status]),
+        ]
+
 
 class Section(Score):
     group: str | None = None
 
 
-class SuiteData(Record):
-    """Which data a score is on."""
+class Metric(Record):
+    """What a figure means."""
 
-    title: str = ""
-    task: str = ""
-    sha256: str | None = None
-    """Of the items as read, so that a file saved with other line ends is still the same data."""
-    licence: str = ""
-    citation: str = ""
-    sample: bool = False
-    """A format sample, whose score is no benchmark."""
+    label: str
+    low: float = 0
+    high: float = 1
+    direction: Literal[1, 0, -1] = 1
+    """1 if more is better and -1 if less is. With 0, neither is, and models are not ranked by it."""
+    margin: float = 0.02
+    """The loss that a gate lets pass by default."""
 
 
 class SuiteResult(Score):
     metric: str | None = None
     """Which of `metrics` is the score."""
+    scale: Metric | None = None
+    """What that metric means. It is saved so that the result can be read without the task's plugin."""
+    options: dict[str, Any] = {}
+    """The task's own options. Two results compare only if these are equal."""
     stored_coverage: float = 0.0
     """The share of items that were covered without composing any word."""
     removed: int = 0
@@ -68,7 +87,7 @@ class SuiteResult(Score):
     sections: dict[str, Section] = {}
     notes: list[str] = []
     data: SuiteData = SuiteData()
-    items: Items | None = None
+    items: SerializeAsAny[Outcomes] | None = None
 
     @classmethod
     def unavailable(cls, reason: str) -> Self:

@@ -1,29 +1,36 @@
 """A sweep in the terminal and as a chart."""
 
+from collections.abc import Iterator
 from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
-from rich.console import Group
-
 from wvbench.render import figures
-from wvbench.render.terminal import plain, signature, table
+from wvbench.render.blocks import Block, Line, Table, signature
 
 if TYPE_CHECKING:
-    from wvbench.analysis.sweeps import Spread, Sweep
+    from wvbench.analysis.sweep.ranking import Spread, Sweep
 
 _PANEL = 300, 180
 
 
-def sweep_view(sweep: "Sweep") -> Group:
+def sweep_view(sweep: "Sweep") -> Iterator[Block]:
     headers = [">mean rank", *(f">{name}" for name in sweep.grid)]
     headers += [f">{suite}{' (selects)' * (suite in sweep.selecting)}" for suite in sweep.suites]
     rows = [
-        [f"{rank:.2f}", *trial.settings.values(), *(_cell(trial.on(suite)) for suite in sweep.suites)]
+        [
+            f"{rank:.2f}",
+            *map(str, trial.settings.values()),
+            *(_cell(trial.on(suite)) for suite in sweep.suites),
+        ]
         for trial, rank in zip(sweep.trials, sweep.mean_ranks, strict=True)
     ]
     legend = f"mean ± standard deviation over {sweep.trials[0].seeds} seeds (coverage); * is unreliable"
-    footer = [plain(legend, "dim"), signature(sweep.protocol)]
-    return Group(table(headers, rows), *footer, "", plain(sweep.verdict, "bold"))
+    yield from (
+        Table("", headers, rows, legend),
+        signature(sweep.protocol),
+        Line(),
+        Line(sweep.verdict, "heading"),
+    )
 
 
 def _cell(spread: "Spread") -> str:

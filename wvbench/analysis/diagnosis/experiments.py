@@ -6,10 +6,10 @@ import numpy as np
 
 from wvbench.analysis.diagnosis.records import Shift
 from wvbench.core import stats
-from wvbench.core.lookup import Lookup, Source
+from wvbench.core.lookup import Lookup, Origin
 from wvbench.core.stats import Array
 from wvbench.core.vectors import Matrix, unit_rows
-from wvbench.results import PairOutcomes
+from wvbench.tasks.outcomes import Outcomes
 
 _FEWEST = 30
 _MOST = 5_000
@@ -19,17 +19,20 @@ _SCREENED_FROM = (0, 0.25, 0.5, 0.75, 0.9)  # a lost line shifts only the rows a
 _STARTS = np.linspace(0.05, 0.95, 19)
 
 
-class Judged:
+class RatedPairs:
     """Pairs of stored words from several suites, with people's scores as ranks from 0 to 1."""
 
-    def __init__(self, suites: Sequence[PairOutcomes], lookup: Lookup) -> None:
+    def __init__(self, suites: Sequence[Outcomes], lookup: Lookup) -> None:
         self._matrix = lookup.vectors.matrix
         rows, human, self._suite_scores = [np.empty((2, 0), int)], [np.empty(0)], []
         for items in suites:
-            stored = (items.sources[items.pairs] == Source.STORED).all(axis=0)
+            if (rated := items.rated_pairs()) is None:
+                continue
+            pairs, ratings = rated
+            stored = (items.sources[pairs] == Origin.STORED).all(axis=0)
             if (count := int(stored.sum())) >= _FEWEST:
-                rows.append(lookup.find(items.words).rows[items.pairs[:, stored]])
-                human.append(stats.Ranking(items.human[stored]).below(np.ones(count)) / count)
+                rows.append(lookup.find(items.words).rows[pairs[:, stored]])
+                human.append(stats.ranks(ratings[stored]) / count)
                 self._suite_scores.append((items.score(stored), count))
         # A pair that two suites hold is one piece of evidence.
         distinct = np.unique(np.concatenate(rows, axis=1), axis=1, return_index=True)[1]

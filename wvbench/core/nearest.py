@@ -1,0 +1,124 @@
+"""Exact nearest neighbours by cosine, for many queries at once and in bounded memory."""
+
+from collections.abc import Callable, Sequence
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+
+from wvbench.core.lookup import Lookup
+from wvbench.core.progress import progress
+from wvbench.core.stats import Array
+from wvbench.core.threads import map_in_threads, thread_count
+from wvbench.core.vectors import Matrix, unit_rows
+
+_QUERIES_AT_ONCE = 512
+_ROWS_AT_ONCE = 4096
+
+
+class Nearest(NamedTuple):
+    rows: Array
+    """Queries x count, best first. Where there are too few candidates, the rest are -1."""
+    scores: Array
+
+
+def nearest(
+    matrix: Matrix,
+    queries: Matrix,
+    count: int,
+    allowed: Array | None = None,
+    excluded: Sequence[Sequence[int]] = (),
+    combine: Callable[..., Array] = lambda cosines: cosines,
+) -> Nearest:
+    """The `count` rows of `matrix` that are closest to each query. A tie goes to the lowest row.
+
+    `allowed` marks the candidates among the first rows; a zero row is never one. `excluded` lists, for each
+    query, the rows that cannot answer it. For a score that is made of several cosines, as 3CosMul is,
+    `queries` is terms x queries x dimensions, and `combine` takes the cosines of each term.
+    """
+    is_candidate = np.ones(len(matrix), bool) if allowed is None else allowed
+    terms = [unit_rows(term) for term in (queries if queries.ndim == 3 else [queries])]
+    count = min(count, len(is_candidate))
+    batches = [slice(first, first + _QUERIES_AT_ONCE) for first in range(0, len(terms[0]), _QUERIES_AT_ONCE)]
+    starts = range(0, len(is_candidate), _ROWS_AT_ONCE)
+    if not batches or not count:
+        return Nearest(np.full((len(terms[0]), count), -1), np.zeros((len(terms[0]), count), np.float32))
+    barred = [_as_pairs(excluded[batch]) for batch in batches]
+
+    def scan(own_starts: range) -> list[_Shortlist]:
+        shortlists = [_Shortlist(len(terms[0][batch]), count) for batch in batches]
+        for start in own_starts:
+            stop = min(start + _ROWS_AT_ONCE, len(is_candidate))
+            unit = unit_rows(matrix[start:stop])
+            unusable = ~is_candidate[start:stop] | (np.vecdot(unit, unit) == 0)
+            for batch, shortlist, (query, row) in zip(batches, shortlists, barred, strict=True):
+                scores = combine(*(term[batch] @ unit.T for term in terms))
+                inside = (row >= start) & (row < stop)
+                scores[:, unusable] = scores[query[inside], row[inside] - start] = -np.inf
+                shortlist.offer(scores, start)
+            advance()
+        return shortlists
+
+    threads = min(thread_count(), len(starts))
+    with progress("Finding neighbours", len(starts)) as advance:
+        shares = map_in_threads(scan, [starts[first::threads] for first in range(threads)])
+    found = map_in_threads(_merged, zip(*shares, strict=True))
+    return Nearest(
+        np.concatenate([part.rows for part in found]), np.concatenate([part.scores for part in found])
+    )
+
+
+def nearest_words(lookup: Lookup, words: Sequence[str], count: int) -> list[list[tuple[str, float]]]:
+    """Each word's neighbours and their cosines, without its own case variants. An uncovered word has none."""
+    found = lookup.find(words)
+    best = nearest(lookup.vectors.matrix, found.vectors, count, lookup.is_word, lookup.rows_of(words))
+    return [
+        near if covered else [] for near, covered in zip(as_words(best, lookup), found.covered, strict=True)
+    ]
+
+
+def as_words(best: Nearest, lookup: Lookup) -> list[list[tuple[str, float]]]:
+    return [
+        [(lookup.word(row), score) for row, score in zip(rows, scores, strict=True) if row >= 0]
+        for rows, scores in zip(best.rows.tolist(), best.scores.tolist(), strict=True)
+    ]
+
+
+def _as_pairs(excluded: Sequence[Sequence[int]]) -> tuple[Array, Array]:
+    queries = np.repeat(np.arange(len(excluded)), [len(rows) for rows in excluded])
+    return queries, np.fromiter(chain.from_iterable(excluded), np.intp)
+
+
+class _Shortlist:
+    """Some queries' best rows so far. Few rows of a block beat them, so only those are kept and sorted."""
+
+    def __init__(self, queries: int, count: int) -> None:
+        self.queries, self.count = queries, count
+        self.hits: list[tuple[Array, Array, Array]] = []
+        """Query, row and score."""
+        self._to_beat = np.full(queries, -np.inf, np.float32)
+
+    def offer(self, scores: Array, first_row: int) -> None:
+        """Blocks must come in the order of their rows, since a later one has to do better than tie."""
+        if not self.hits and self.count < scores.shape[1]:
+            self._to_beat = np.nextafter(np.partition(scores, -self.count)[:, -self.count], -np.inf)
+        query, column = np.divmod(np.flatnonzero(scores > self._to_beat[:, None]), scores.shape[1])
+        self.hits.append((query, column + first_row, scores[query, column]))
+        if sum(len(hit[0]) for hit in self.hits) > 2 * self.queries * self.count:
+            best = _merged([self])
+            filled = best.rows >= 0
+            self.hits = [(np.nonzero(filled)[0], best.rows[filled], best.scores[filled])]
+            self._to_beat = best.scores[:, -1]
+
+
+def _merged(shortlists: Sequence[_Shortlist]) -> Nearest:
+    hits = [hit for shortlist in shortlists for hit in shortlist.hits]
+    query, row, score = map(np.concatenate, zip(*hits, strict=True))
+    order = np.lexsort((row, -score, query))
+    query, row, score = query[order], row[order], score[order]
+    place = np.arange(len(query)) - np.searchsorted(query, query)
+    shape = shortlists[0].queries, shortlists[0].count
+    best, kept = Nearest(np.full(shape, -1), np.full(shape, -np.inf, np.float32)), place < shape[1]
+    best.rows[query[kept], place[kept]] = row[kept]
+    best.scores[query[kept], place[kept]] = score[kept]
+    return best

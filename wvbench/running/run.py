@@ -1,0 +1,77 @@
+"""Everything that decides how the models of one command or call are scored."""
+
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+from wvbench import __version__
+from wvbench.core.errors import unknown
+from wvbench.core.protocol import Protocol, as_protocol
+from wvbench.core.vectors import Vectors
+from wvbench.running import store
+from wvbench.running.models import Model, VectorsLike
+from wvbench.running.workers import Workers
+from wvbench.tasks import registry
+from wvbench.tasks.loading import LoadedSuite, SuiteLike, load_suites
+
+Suites = SuiteLike | Iterable[SuiteLike] | None
+
+
+@dataclass(frozen=True)
+class Run:
+    suites: Sequence[SuiteLike] = ()
+    """Without any, those of the saved results, or else the default ones."""
+    given_protocol: Protocol | None = None
+    """Without one, saved results keep theirs, and vectors get the default."""
+    suite_options: Mapping[str, Any] = field(default_factory=dict)
+    reading: Mapping[str, Any] = field(default_factory=dict)
+    """The options of `wvbench.load`."""
+    extras: Mapping[str, Any] = field(default_factory=dict)
+    """The tasks' options that leave their scores comparable, such as `finetune`. A `Model` is loaded."""
+    workers: Workers = field(default_factory=Workers)
+    out: Path | None = None
+    """A folder in which results are saved and reused."""
+    extract: Callable[[Vectors, Protocol], Any] | None = None
+    """Takes something small from each model while it is in memory, as a report's neighbours are."""
+
+    @classmethod
+    def of(
+        cls,
+        suites: Suites,
+        protocol: Protocol | str | None,
+        reference: VectorsLike | None = None,
+        **extras: Any,
+    ) -> Self:
+        """From the arguments that the public functions share."""
+        listed = [suites] if isinstance(suites, str | os.PathLike | LoadedSuite) else list(suites or ())
+        extras["reference"] = None if reference is None else Model(reference)
+        return cls(listed, None if protocol is None else as_protocol(protocol), extras=extras)
+
+    @property
+    def protocol(self) -> Protocol:
+        return self.given_protocol or Protocol()
+
+    @cached_property
+    def loaded_suites(self) -> list[LoadedSuite]:
+        return load_suites(self.suites, **self.suite_options)
+
+    def prepared(self) -> Self:
+        """With the suites read and the options checked, so that a slip shows before any model is loaded."""
+        tasks = [registry.named(suite.about.task) for suite in self.loaded_suites if not suite.problem]
+        known = {name for task in tasks for name in task.Options.model_fields} - vars(self.protocol).keys()
+        for name in self.protocol.options.keys() - known:
+            raise unknown("task option", name, sorted(known))
+        for task in tasks:
+            task.options(self.protocol.settings())
+        return replace(self, suites=self.loaded_suites)
+
+    def digest(self, *model: object) -> str:
+        """Of a model's identity and all else that decides its scores, but for the suites' data."""
+        extras = {
+            name: value.identity() if isinstance(value, Model) else value
+            for name, value in self.extras.items()
+        }
+        return store.digest(model, vars(self.protocol), extras, __version__)

@@ -1,0 +1,107 @@
+"""Each item's outcome: all that comparing and gating need to know of a suite."""
+
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
+from typing import Any, Self
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from wvbench.core import stats
+from wvbench.core.protocol import Protocol
+from wvbench.core.stats import Array
+from wvbench.tasks.needs import Needs
+from wvbench.tasks.packing import Codes
+
+
+class Outcomes(BaseModel):
+    """A subclass adds its own columns, and gives `covered`, `score` and `columns`."""
+
+    model_config = ConfigDict(allow_inf_nan=False)
+
+    kind: str = ""
+    words: list[str] = []
+    sources: Codes = Field(default_factory=lambda: np.zeros(0, np.uint8))
+    """For each of `words`: 0 missing, 1 stored, 2 composed."""
+
+    @property
+    @abstractmethod
+    def covered(self) -> Array: ...
+
+    @abstractmethod
+    def score(self, among: Array) -> float:
+        """The main score on some items, given as a mask or by number. Uncovered ones count as wrong."""
+
+    @abstractmethod
+    def columns(self) -> dict[str, Any]:
+        """The items as the columns of a table."""
+
+    def clusters(self) -> Array:
+        """A number from 0 for each item. Dependent items share one, and are drawn together."""
+        return np.arange(len(self.covered))
+
+    def resamples(self, protocol: Protocol) -> Iterator[Array]:
+        """The item numbers of each bootstrap resample. They are the same for every model."""
+        clusters = self.clusters()
+        for counts in stats.resample_counts(clusters.max() + 1, protocol):
+            for drawn in counts.astype(np.intp):
+                yield np.repeat(np.arange(len(clusters)), drawn[clusters])
+
+    @classmethod
+    def resampled_differences(cls, rivals: Sequence[tuple[Self, Self]], protocol: Protocol) -> Array:
+        """For each two models, the first's lead on the shared items in each resample, up to a constant."""
+        leads = np.empty((len(rivals), protocol.resamples))
+        for resample, drawn in enumerate(rivals[0][0].resamples(protocol)):
+            for pair, (first, second) in enumerate(rivals):
+                shared = drawn[first.covered[drawn] & second.covered[drawn]]
+                leads[pair, resample] = first.score(shared) - second.score(shared)
+        return leads
+
+    def lead_despite_gaps(self, rival: Self) -> float:
+        """This model's score minus the rival's, once the items that it lacks count against it."""
+        either = self.covered | rival.covered
+        return self.score(either) - rival.score(either)
+
+    def sections_without(self, among: Array) -> list[str]:
+        """The sections that have none of these items."""
+        return []
+
+    def needs(self) -> Needs | None:
+        """The words that each item needs, as far as a saved result knows them."""
+        return None
+
+    def rated_pairs(self) -> tuple[Array, Array] | None:
+        """Pairs of `words` (2 x items) and people's ratings, on which a diagnosis can try fixes."""
+        return None
+
+    @model_validator(mode="after")
+    def _check_columns(self) -> Self:
+        try:
+            lengths = {len(column) for column in self.columns().values()}
+        except IndexError as error:
+            raise ValueError("its columns refer to words or pairs that it lacks") from error
+        if len(lengths) > 1 or len(self.words) != len(self.sources):
+            raise ValueError("its columns differ in length")
+        return self
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Outcomes) and self.model_dump() == other.model_dump()
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}: {len(self.covered):,} items>"
+
+
+class UnreadOutcomes(Outcomes):
+    """The items of a task whose plugin is not installed. They are kept as they were saved."""
+
+    model_config = ConfigDict(extra="allow")
+
+    @property
+    def covered(self) -> Array:
+        return np.zeros(0, bool)
+
+    def score(self, among: Array) -> float:
+        return np.nan
+
+    def columns(self) -> dict[str, Any]:
+        return {}
