@@ -39,7 +39,7 @@ def test_every_protocol_field_has_a_flag(cli, file, good_result, tmp_path):
         "seed": 1,
         "seeds": 2,
     }
-    assert changes.keys() == vars(good_result.protocol).keys()
+    assert changes.keys() == good_result.protocol.settings().keys()
     flags = [f"--{name.replace('_', '-')}={value}" for name, value in changes.items()]
     cli("evaluate", file, "-s", "rg65", *flags, "--json", tmp_path / "result.json")
     assert json.loads((tmp_path / "result.json").read_text())["protocol"].items() > changes.items()

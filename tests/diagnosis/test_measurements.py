@@ -38,7 +38,9 @@ def small_suites(tmp_path_factory):
     (folder / "relation.txt").write_text(
         "cat\tdog/late\nRome\tcat/ghost\ndog\tRome/ice_cream\nlate\tlate/nil\n"
     )
-    return wvbench.load_suites([folder / "pairs.tsv", folder / "relation.txt"])
+    return wvbench.load_suites(folder / "pairs.tsv") + wvbench.load_suites(
+        folder / "relation.txt", task="analogy"
+    )
 
 
 @pytest.fixture(scope="module")

@@ -20,7 +20,8 @@ ROYAL = {
 def score(tmp_path):
     def run(text, vectors=ROYAL, **fields):
         (tmp_path / "questions.txt").write_text(text)
-        return wvbench.evaluate(vectors, tmp_path / "questions.txt", Protocol(**fields))["questions"]
+        suites = wvbench.load_suites(tmp_path / "questions.txt", task="analogy")
+        return wvbench.evaluate(vectors, suites, Protocol(**fields))["questions"]
 
     return run
 

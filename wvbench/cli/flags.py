@@ -104,3 +104,10 @@ def _builder(parameter: inspect.Parameter) -> Any:
     if isinstance(marker, BuiltBy):
         return marker.build
     return parameter.annotation if dataclasses.is_dataclass(parameter.annotation) else None
+
+
+def split_setting(setting: str) -> tuple[str, str]:
+    key, equals, value = setting.partition("=")
+    if not equals:
+        raise WvbenchError(f"{setting!r} must have the form NAME=VALUE")
+    return key.strip(), value

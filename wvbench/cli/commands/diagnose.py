@@ -5,8 +5,9 @@ import typer
 
 from wvbench.cli.flags import file_option, output_option
 from wvbench.cli.loading import LoadFlags
+from wvbench.cli.protocol import ProtocolFlags
 from wvbench.cli.reporting import ReportFlags
-from wvbench.cli.scoring import ProtocolFlags, SuiteFlags
+from wvbench.cli.scoring import SuiteFlags
 
 
 def run(

@@ -5,8 +5,9 @@ from typing import Annotated
 import typer
 
 from wvbench.cli.flags import in_panel, output_option
+from wvbench.cli.protocol import ProtocolFlags
 from wvbench.cli.reporting import ReportFlags
-from wvbench.cli.scoring import ProtocolFlags, RunFlags
+from wvbench.cli.scoring import RunFlags
 from wvbench.core.errors import WvbenchError
 from wvbench.io.files import read_text, write_json, write_text
 

@@ -3,7 +3,8 @@ from typing import Annotated
 import typer
 
 from wvbench.cli.loading import LoadFlags
-from wvbench.cli.scoring import Count, LookupFlags
+from wvbench.cli.protocol import LookupFlags
+from wvbench.cli.scoring import Count
 
 
 def run(

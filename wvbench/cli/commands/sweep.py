@@ -5,7 +5,9 @@ from typing import Annotated, Any
 
 import typer
 
-from wvbench.cli.scoring import LookupFlags, SuiteFlags, WorkerFlags, split_setting
+from wvbench.cli.flags import split_setting
+from wvbench.cli.protocol import LookupFlags
+from wvbench.cli.scoring import SuiteFlags, WorkerFlags
 from wvbench.cli.training import CorpusArgument, CorpusFlags, ModelFlags
 from wvbench.core.choices import flag
 from wvbench.core.errors import BatchError, printable
