@@ -62,6 +62,10 @@ class SuiteFlags:
 
 @dataclass(frozen=True)
 class ExtraFlags:
+    analogy_method: Annotated[
+        list[str] | None,
+        _suites("Also answer analogies in this way. Repeat for both.", metavar="3cosavg|lrcos"),
+    ] = None
     finetune: Annotated[
         bool, _probes("Also report probes that train the vectors they use.", "--finetune")
     ] = False
@@ -85,7 +89,14 @@ class WorkerFlags:
 def _run(suites: SuiteFlags, protocol: ProtocolFlags, extras: ExtraFlags, reading: LoadFlags) -> "Run":
     from wvbench.running.run import Run
 
-    run = Run.of(suites.suite, protocol.over(None), **vars(extras))
+    run = Run.of(
+        suites.suite,
+        protocol.over(None),
+        extras.reference,
+        analogy_methods=extras.analogy_method or (),
+        finetune=extras.finetune,
+        device=extras.device,
+    )
     given = {name: value for name, value in vars(reading).items() if value is not None}
     return dataclasses.replace(run, suite_options=suites.options(), reading=given)
 

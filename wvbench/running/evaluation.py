@@ -1,6 +1,6 @@
 """Scoring one model on some suites."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from wvbench.core.lookup import Lookup
@@ -21,6 +21,7 @@ def evaluate(
     suites: Suites = None,
     protocol: Protocol | str = "default",
     *,
+    analogy_methods: str | Sequence[str] = (),
     finetune: bool = False,
     reference: VectorsLike | None = None,
     device: str = "cpu",
@@ -31,11 +32,12 @@ def evaluate(
         vectors: `Vectors`, a path, a name such as `hf:org/name`, a gensim model, or a dict of words.
         suites: Names, groups or paths, or what `load_suites` gave. By default, the five default suites.
         protocol: A `Protocol`, or the name of a preset.
+        analogy_methods: `3cosavg`, `lrcos` or both, which analogy suites then report as further metrics.
         finetune: Whether probes also report their score with the vectors trained too.
         reference: A mature model, whose score probes show as an upper mark.
         device: Where probes train: `cpu`, `cuda` or `cuda:N`.
     """
-    run = Run.of(suites, protocol, reference, finetune=finetune, device=device).prepared()
+    run = Run.of(suites, protocol, reference, analogy_methods, finetune=finetune, device=device).prepared()
     return score(Lookup(Model(vectors).load(run.protocol.seed), run.protocol), run)
 
 

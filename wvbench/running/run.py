@@ -18,6 +18,7 @@ from wvbench.tasks import registry
 from wvbench.tasks.loading import LoadedSuite, SuiteLike, load_suites
 
 Suites = SuiteLike | Iterable[SuiteLike] | None
+ANALOGY_METHODS = ("3cosavg", "lrcos")
 
 
 @dataclass(frozen=True)
@@ -43,11 +44,14 @@ class Run:
         suites: Suites,
         protocol: Protocol | str | None,
         reference: VectorsLike | None = None,
+        analogy_methods: str | Iterable[str] = (),
         **extras: Any,
     ) -> Self:
         """From the arguments that the public functions share."""
         listed = [suites] if isinstance(suites, str | os.PathLike | LoadedSuite) else list(suites or ())
         extras["reference"] = None if reference is None else Model(reference)
+        if methods := _checked_methods(analogy_methods):
+            extras["analogy_methods"] = methods
         return cls(listed, None if protocol is None else as_protocol(protocol), extras=extras)
 
     @property
@@ -75,3 +79,10 @@ class Run:
             for name, value in self.extras.items()
         }
         return store.digest(model, vars(self.protocol), extras, __version__)
+
+
+def _checked_methods(methods: str | Iterable[str]) -> tuple[str, ...]:
+    wanted = {method.lower() for method in ([methods] if isinstance(methods, str) else methods)}
+    for method in wanted.difference(ANALOGY_METHODS):
+        raise unknown("analogy method", method, ANALOGY_METHODS)
+    return tuple(sorted(wanted))
