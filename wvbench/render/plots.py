@@ -31,13 +31,6 @@ _MARKS = [
 
 
 @dataclass(frozen=True)
-class Chart:
-    title: str
-    caption: str
-    svg: Markup
-
-
-@dataclass(frozen=True)
 class Estimate:
     name: str
     score: float

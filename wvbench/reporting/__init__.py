@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from wvbench.core.errors import WvbenchError, unknown
+from wvbench.core.protocol import Protocol
 from wvbench.io.files import StrPath, write_text
 from wvbench.reporting.page import Subject, page, results_of
 from wvbench.reporting.templates import Templates
@@ -26,9 +27,11 @@ class Report:
         self._templates = Templates(self._kind, None if template is None else Path(template))
         self.words = Words.read(words)
 
-    def write(self, subject: Subject, samples: Mapping[str, WordSample]) -> None:
+    def write(self, subject: Subject, samples: Mapping[str, WordSample] | None = None) -> None:
         """`samples` are what `words` took from the models whose vectors were at hand."""
-        write_text(self.path, self._templates.render(page(subject, samples, drawn=self._kind == "html")))
+        write_text(
+            self.path, self._templates.render(page(subject, samples or {}, drawn=self._kind == "html"))
+        )
 
 
 def report(
@@ -39,10 +42,10 @@ def report(
     words: StrPath | None = None,
     template: StrPath | None = None,
 ) -> None:
-    """Write a result, comparison, gate report or diagnosis as HTML or Markdown, by the extension of `path`.
+    """Write a page of HTML or Markdown, by the extension of `path`.
 
     Args:
-        subject: What to report on.
+        subject: A `Result`, or what `compare`, `gate`, `diagnose`, `diff`, `trend` or `shrink` gave.
         path: The file to write, ending in `.html` or `.md`.
         vectors: Add neighbours and a map: those of a single model, or a dict from model names to theirs.
         words: A file of word groups for the neighbours and the map.
@@ -51,7 +54,7 @@ def report(
     pending, results = Report(path, template, words), results_of(subject)
     names = [result.model.name for result in results]
     if not isinstance(vectors, Mapping):
-        if vectors is not None and len(names) > 1:
+        if vectors is not None and len(names) != 1:
             raise WvbenchError(
                 "with several models, `vectors` must be a dict from their names to their vectors"
             )
@@ -59,7 +62,7 @@ def report(
     for name in vectors:
         if name not in names:
             raise unknown("model", name, names)
-    protocol = results[0].protocol
+    protocol = results[0].protocol if results else Protocol()
     pending.write(
         subject,
         {

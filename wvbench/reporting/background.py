@@ -6,7 +6,7 @@ from typing import Any
 
 from wvbench.core.lookup import Origin
 from wvbench.render.blocks import Cell, Table
-from wvbench.reporting.sections import Section
+from wvbench.render.pages import Section
 from wvbench.results import Result
 from wvbench.tasks.needs import Available
 

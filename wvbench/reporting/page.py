@@ -1,20 +1,21 @@
-"""Everything that a template may show, as plain data."""
+"""The page for a result, a comparison, a gate or a diagnosis."""
 
 from collections.abc import Mapping
-from typing import Any
+from dataclasses import replace
 
-from wvbench import __version__
 from wvbench.analysis.compare import Comparison
 from wvbench.analysis.diagnosis import Diagnosis
 from wvbench.analysis.diagnosis import view as diagnosis_view
 from wvbench.analysis.gate import GateReport
 from wvbench.core.errors import WvbenchError
+from wvbench.render.pages import HasPage, Page, Section
 from wvbench.reporting import background, standings
-from wvbench.reporting.sections import Section, score_sections, word_sections
+from wvbench.reporting.sections import score_sections, word_sections
 from wvbench.reporting.words import WordSample
 from wvbench.results import Result
 
-Subject = Result | Comparison | GateReport | Diagnosis
+Scored = Result | Comparison | GateReport | Diagnosis
+Subject = Scored | HasPage
 
 
 def results_of(subject: Subject) -> list[Result]:
@@ -24,13 +25,16 @@ def results_of(subject: Subject) -> list[Result]:
         return [subject.result, *filter(None, [subject.baseline])]
     if isinstance(subject, Diagnosis | Result):
         return [subject if isinstance(subject, Result) else subject.result]
+    if isinstance(subject, HasPage):
+        return []
     raise WvbenchError(
-        f"a report is of a Result, Comparison, GateReport or Diagnosis, not of {type(subject).__name__}"
+        f"a report is of a Result or of what a command concludes, not of {type(subject).__name__}"
     )
 
 
-def page(subject: Subject, samples: Mapping[str, WordSample], drawn: bool) -> dict[str, Any]:
-    """A template's variables. None has a method that reads or writes a file."""
+def page(subject: Subject, samples: Mapping[str, WordSample], drawn: bool) -> Page:
+    if not isinstance(subject, Scored):
+        return subject.page(drawn)
     results = results_of(subject)
     protocol = results[0].protocol
     sections: list[Section] = []
@@ -46,51 +50,38 @@ def page(subject: Subject, samples: Mapping[str, WordSample], drawn: bool) -> di
         {name: samples[name] for name in names if name in samples}, protocol.seed, drawn
     )
     sections.append(background.method_section(results))
-    return {
-        "tone": "",
-        "evidence": [],
-        "findings": [],
-        **_opening(subject),
-        "sections": [section for section in sections if section.charts or section.tables or section.note],
-        "models": names,
-        "scores": [row for result in results for row in result.rows()],
-        "signature": protocol.signature,
-        "version": __version__,
-    }
+    return replace(
+        _opening(subject),
+        sections=sections,
+        models=names,
+        scores=[row for result in results for row in result.rows()],
+        signature=protocol.signature,
+    )
 
 
-def _opening(subject: Subject) -> dict[str, Any]:
+def _opening(subject: Scored) -> Page:
     if isinstance(subject, GateReport):
-        return _gate_opening(subject)
+        headline, _, verdict = subject.verdict.partition(": ")
+        return Page(
+            "gate", headline, verdict, "pass" if subject.passed else "fail", evidence=[subject.table()]
+        )
     if isinstance(subject, Diagnosis):
         healthy = "No fault shows in the coverage, the scores or the table."
-        return {
-            "kind": "diagnosis",
-            "headline": subject.verdict.removesuffix("."),
-            "verdict": standings.summary(subject.result) if subject.findings else healthy,
-            "tone": "fail" if subject.findings else "pass",
-            "findings": [finding.model_dump() for finding in subject.findings],
-        }
+        return Page(
+            "diagnosis",
+            subject.verdict.removesuffix("."),
+            standings.summary(subject.result) if subject.findings else healthy,
+            "fail" if subject.findings else "pass",
+            findings=[finding.model_dump() for finding in subject.findings],
+        )
     if isinstance(subject, Result) or len(subject.models) == 1:
         (result,) = results_of(subject)
-        return {"kind": "evaluation", "headline": result.model.name, "verdict": standings.summary(result)}
+        return Page("evaluation", result.model.name, standings.summary(result))
     level = sum(subject.place(name) == 1 for name in subject.models)
     headline = f"{subject.models[0]} ranks first" if level == 1 else f"{level} models share first place"
-    return {
-        "kind": "comparison",
-        "headline": headline if any(subject.ranks.values()) else "No model can be ranked",
-        "verdict": subject.verdict.removeprefix(f"{headline}.").strip(),
-        "evidence": list(standings.top_gap(subject)),
-    }
-
-
-def _gate_opening(gate: GateReport) -> dict[str, Any]:
-    headline, _, verdict = gate.verdict.partition(": ")
-    tone = "pass" if gate.passed else "fail"
-    return {
-        "kind": "gate",
-        "headline": headline,
-        "verdict": verdict,
-        "tone": tone,
-        "evidence": [gate.table()],
-    }
+    return Page(
+        "comparison",
+        headline if any(subject.ranks.values()) else "No model can be ranked",
+        subject.verdict.removeprefix(f"{headline}.").strip(),
+        evidence=list(standings.top_gap(subject)),
+    )

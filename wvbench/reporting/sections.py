@@ -1,14 +1,13 @@
 """The sections of a report, each made of charts and tables."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping
 
 from wvbench.analysis.compare import Comparison
 from wvbench.analysis.compare.view import leaderboard, suite_label
 from wvbench.core.errors import WvbenchError
 from wvbench.render import figures, plots
 from wvbench.render.blocks import Cell, Scatter, Table
-from wvbench.render.plots import Chart
+from wvbench.render.pages import Chart, Section
 from wvbench.reporting import standings
 from wvbench.reporting.words import WordSample
 from wvbench.tasks.registry import scale_of, task_of
@@ -19,16 +18,6 @@ _POINTS = 12_000  # in all the scatter charts of a page
 _NEIGHBOUR_COLUMNS = 10
 _MAPS = 4
 _FEWEST_MAPPED = 6
-
-
-@dataclass(frozen=True)
-class Section:
-    name: str
-    title: str
-    intro: str = ""
-    charts: Sequence[Chart] = field(default_factory=list)
-    tables: Sequence[Table] = field(default_factory=list)
-    note: str = ""
 
 
 def score_sections(comparison: Comparison, drawn: bool) -> Iterator[Section]:

@@ -1,7 +1,7 @@
 """The Jinja templates in reports/, and a user's own, which run in the sandbox."""
 
 import traceback
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -10,11 +10,14 @@ import jinja2
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 from markupsafe import Markup
 
-from wvbench.core.errors import WvbenchError, printable
+from wvbench import __version__
+from wvbench.core.errors import WvbenchError
 from wvbench.io.files import package_data
 from wvbench.render import text
 from wvbench.render.blocks import Table
 from wvbench.render.exports import markdown_table
+from wvbench.render.html import inert
+from wvbench.render.pages import Page
 
 _FILES = {"html": ("report.html.j2", "parts.html.j2", "style.css", "script.js"), "md": ("report.md.j2",)}
 
@@ -33,7 +36,7 @@ class Templates:
         self._environment = ImmutableSandboxedEnvironment(
             loader=jinja2.ChoiceLoader([*own, builtin, jinja2.PrefixLoader({"builtin": builtin})]),
             autoescape=kind == "html",
-            finalize=_in_html if kind == "html" else _in_markdown,
+            finalize=inert if kind == "html" else _in_markdown,
             undefined=jinja2.StrictUndefined,
             trim_blocks=True,
             lstrip_blocks=True,
@@ -43,7 +46,9 @@ class Templates:
             for name in self._files:
                 self._environment.get_template(name)
 
-    def render(self, variables: Mapping[str, Any]) -> str:
+    def render(self, page: Page) -> str:
+        sections = [section for section in page.sections if section.charts or section.tables or section.note]
+        variables = vars(page) | {"sections": sections, "version": __version__}
         with self._blamed():
             return self._environment.get_template(self._files[0]).render(variables)
 
@@ -63,10 +68,6 @@ class Templates:
             ]
             place = f"{own[-1].filename}: line {own[-1].lineno}" if own else self._folder
             raise WvbenchError(f"{place}: {type(error).__name__}: {error}") from error
-
-
-def _in_html(value: Any) -> Any:
-    return printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
 
 
 def _in_markdown(value: Any) -> str:
