@@ -1,9 +1,11 @@
 import hashlib
+import os
 import socket
 import subprocess
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
 
 import pytest
 
@@ -18,6 +20,14 @@ class Handler(BaseHTTPRequestHandler):
         self.server.requests.append(self.path)
         if self.path == "/together":
             self.server.both_arrived.wait(20)
+        attempt = self.server.requests.count(self.path)
+        if self.path == "/dropped" or (self.path == "/dropped-once" and attempt == 1):
+            return
+        if self.path == "/closed-for-the-day" or (self.path == "/busy" and attempt < 3):
+            self.send_response(429 if attempt == 1 else 503)
+            self.send_header("Retry-After", "7" if self.path == "/busy" else "86400")
+            self.end_headers()
+            return
         body = PAIRS.upper() if self.path == "/wrong" else PAIRS
         self.send_response(404 if self.path == "/absent" else 200)
         self.send_header("Content-Length", str(len(body)))
@@ -26,6 +36,13 @@ class Handler(BaseHTTPRequestHandler):
 
     def log_message(self, *arguments):
         pass
+
+
+@pytest.fixture(autouse=True)
+def pauses(monkeypatch):
+    waited = []
+    monkeypatch.setattr(downloads, "time", SimpleNamespace(sleep=waited.append))
+    return waited
 
 
 @pytest.fixture
@@ -42,8 +59,8 @@ def server(tmp_path, monkeypatch):
 
 @pytest.fixture
 def suite(tmp_path, server):
-    def define(name, port=server.server_port):
-        url, digest = f"http://127.0.0.1:{port}/{name}", hashlib.sha256(PAIRS).hexdigest()
+    def define(name, port=server.server_port, scheme="http"):
+        url, digest = f"{scheme}://127.0.0.1:{port}/{name}", hashlib.sha256(PAIRS).hexdigest()
         (path := tmp_path / f"{name}.toml").write_text(
             f'[[files]]\npath = "sets/{name}.txt"\nurl = "{url}"\nsha256 = "{digest}"'
         )
@@ -69,13 +86,14 @@ def test_a_bad_download_leaves_nothing_and_the_other_suites_run(suite, good_vect
     assert not list((tmp_path / "cache/sets").iterdir())
 
 
-def test_a_silent_host_is_waited_for_only_once(suite, monkeypatch):
+def test_a_silent_host_is_given_up(suite, monkeypatch):
     monkeypatch.setattr(downloads, "TIMEOUT", 0.1)
     with socket.create_server(("127.0.0.1", 0)) as silent:
-        suites = wvbench.load_suites([suite(name, silent.getsockname()[1]) for name in "abc"])
-        assert all("no connection" in each.problem for each in suites)
+        suites = wvbench.load_suites([suite(name, silent.getsockname()[1]) for name in "abcde"])
+        assert all("no connection" in loaded.problem for loaded in suites)
         silent.setblocking(False)
-        silent.accept()[0].close()
+        for _ in range(4):  # two attempts at each of two files
+            silent.accept()[0].close()
         with pytest.raises(BlockingIOError):
             silent.accept()
 
@@ -98,3 +116,54 @@ def test_two_processes_at_once(suite, server, tmp_path):
     assert [run.communicate()[0] for run in runs] == ["600\n"] * 2
     assert len(server.requests) == 2
     assert [path.name for path in (tmp_path / "cache/sets").iterdir()] == ["together.txt"]
+
+
+def test_a_busy_server_is_waited_for_as_long_as_it_asks(suite, pauses):
+    busy, closed = wvbench.load_suites([suite("busy"), suite("closed-for-the-day")])
+    assert (busy.about.items, pauses) == (600, [7, 7])
+    assert "asks to wait over 60 seconds" in closed.problem
+
+
+def test_dropped_connections_are_retried_and_spare_the_other_files(suite, server, pauses, tmp_path):
+    twice = suite("dropped").read_text().replace("sets/", "again/")
+    (tmp_path / "again.toml").write_text(twice)
+    suites = wvbench.load_suites([suite("dropped"), tmp_path / "again.toml", suite("dropped-once")])
+    assert [loaded.about.items for loaded in suites] == [None, None, 600]
+    assert pauses[:3] == [0.25, 0.5, 1.0]
+
+
+def test_a_missing_file_is_asked_for_once(suite, server):
+    wvbench.load_suites(suite("absent"))
+    assert server.requests == ["/absent"]
+
+
+def test_tls_and_proxy_failures_are_named(suite, monkeypatch):
+    assert "TLS failed" in wvbench.load_suites(suite("good", scheme="https"))[0].problem
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        for name in ("NO_PROXY", "no_proxy"):
+            monkeypatch.setenv(name, "")
+        monkeypatch.setenv("http_proxy", f"http://127.0.0.1:{closed.getsockname()[1]}")
+        assert "the proxy failed" in wvbench.load_suites(suite("good"))[0].problem
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no permission bits")
+def test_a_cached_file_has_the_permissions_of_any_new_file(suite, tmp_path):
+    (path,) = [path for path in wvbench.load_suites(suite("good"))[0].files if path.suffix == ".txt"]
+    (tmp_path / "new").touch()
+    assert path.stat().st_mode == (tmp_path / "new").stat().st_mode
+
+
+def test_an_unreadable_cache_is_bad_input(suite, tmp_path, cli):
+    (tmp_path / "cache/sets/good.txt").mkdir(parents=True)
+    run = cli("fetch", suite("good"))
+    assert (run.status, run.err.count("\n")) == (2, 1)
+    assert "the download cache cannot be read" in run.err
+
+
+def test_fetched_suites_need_no_server_afterwards(suite, server, cli, tmp_path):
+    run = cli("fetch", suite("absent"), suite("good"), "rg65")
+    assert (run.status, "404" in run.err) == (2, True)
+    assert f"good: ready in {tmp_path / 'cache/sets'}" in run.out
+    assert wvbench.load_suites(suite("good"))[0].about.items == 600
+    assert server.requests == ["/absent", "/good"]

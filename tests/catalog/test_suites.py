@@ -1,10 +1,12 @@
+import json
 import os
+from pathlib import Path
 
 import pytest
 
 import wvbench
 from wvbench import WvbenchError, load_suites
-from wvbench.catalog import built_in
+from wvbench.catalog import built_in, gated, groups
 
 BUNDLED = {
     "wordsim353": 353,
@@ -25,6 +27,21 @@ DOWNLOADED = {
     "msr": 8000,
     "bats": 98_000,
     "ca8": 17_813,
+    "multisimlex-en": 1888,
+    "multisimlex-et": 1887,
+    "semeval17-fa": 500,
+    "leviant-de": 999,
+    "ja-jwsd": 4429,
+    "ko-ws353": 353,
+    "ru-hj": 398,
+    "mayosrs": 101,
+    "de-analogy": 18_552,
+    "it-analogy": 19_791,
+    "pt-analogy": 17_558,
+    "ko-analogy": 10_000,
+    "trec": 5952,
+    "ud-en-pud": 1000,
+    "zh-weibo-ner": 1890,
 }
 needs_data = pytest.mark.skipif("WVBENCH_DATA" not in os.environ, reason="WVBENCH_DATA names no folder")
 
@@ -32,8 +49,7 @@ needs_data = pytest.mark.skipif("WVBENCH_DATA" not in os.environ, reason="WVBENC
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("name", [*BUNDLED, *(pytest.param(name, marks=needs_data) for name in DOWNLOADED)])
 def test_built_in_suites_have_their_published_sizes(name):
-    data = load_suites(name)[0].data
-    assert len(data.scores if hasattr(data, "scores") else data.questions) == (BUNDLED | DOWNLOADED)[name]
+    assert load_suites(name)[0].about.items == (BUNDLED | DOWNLOADED)[name]
 
 
 @needs_data
@@ -43,7 +59,15 @@ def test_bats_has_1049_unanswerable_questions(good_vectors):
 
 def test_every_built_in_suite_is_credited_and_pinned():
     for suite in built_in().values():
-        assert all([suite.title, suite.citation, suite.licence, *(file.sha256 for file in suite.files)])
+        assert all(
+            [
+                suite.title,
+                suite.language,
+                suite.citation,
+                suite.licence,
+                *(file.sha256 for file in suite.files),
+            ]
+        )
 
 
 def test_a_toml_names_columns_and_the_digest_follows_the_items(tmp_path):
@@ -77,3 +101,23 @@ def test_names(tmp_path):
     with pytest.raises(WvbenchError, match="two different suites are named 'men'"):
         load_suites(["men", tmp_path / "men.txt"])
     assert [suite.name for suite in load_suites(["men", "default"])][:2] == ["men", "wordsim353"]
+
+
+def test_languages_and_tasks_are_groups():
+    assert set(groups()["de"]) == {"de-analogy", "leviant-de", "semeval17-de"}
+    assert set(groups()["classification"]) == {"sst2", "trec"}
+    assert groups()["default"] == ["wordsim353", "simlex999", "men", "rg65", "google"]
+    assert not groups().keys() & built_in().keys()
+
+
+def test_in_a_gate_a_group_grows_only_with_the_baseline():
+    released = json.loads((Path(__file__).parents[1] / "released/0.1.0/suite-digests.json").read_text())
+    assert set(gated("all")) == released.keys()
+    assert set(gated("probes", in_baseline=["trec", "men"])) == {"sst2", "wikigold", "wnut17", "trec"}
+    assert gated("men") == ["men"]
+
+
+def test_the_list_of_suites_is_filtered(cli):
+    listed = cli("suites", "--language", "DE", "--task", "similarity").out
+    assert [name for name in built_in() if f"{name} " in listed] == ["leviant-de", "semeval17-de"]
+    assert "did you mean 'analogy'" in cli("suites", "--task", "analogies").err

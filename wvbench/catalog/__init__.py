@@ -1,6 +1,6 @@
 """The definitions of the built-in suites, and of those that users name by path."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -16,6 +16,16 @@ DEFAULT_SUITES = ("wordsim353", "simlex999", "men", "rg65", "google")
 CONLL_SUFFIXES = (".conll", ".conllu", ".iob", ".iob2", ".bio", ".bmes")
 _TABLE_SUFFIXES = (".txt", ".tsv", ".csv", *CONLL_SUFFIXES, *JSON_SUFFIXES)
 
+# A group is listed here, as it was, when a release first adds to it.
+_FIRST_MEMBERS = {
+    "similarity": {"wordsim353", "wordsim353-sim", "wordsim353-rel", "simlex999", "men", "rg65", "rw"}
+    | {"simverb3500", "mturk287", "mturk771", "card660"},
+    "analogy": {"google", "msr", "bats"},
+    "zh": {"zh-wordsim240", "zh-wordsim297", "ca8"},
+    "probes": {"sst2", "wikigold", "wnut17"},
+}
+_FIRST_MEMBERS["all"] = set().union(*_FIRST_MEMBERS.values())
+
 
 @cache
 def built_in() -> dict[str, Suite]:
@@ -23,11 +33,23 @@ def built_in() -> dict[str, Suite]:
 
 
 def groups() -> dict[str, list[str]]:
+    """Each language has a group, and each task has one of its English suites."""
     members = {"default": list(DEFAULT_SUITES)}
     for suite in built_in().values():
-        for group in [*suite.groups, "all"]:
+        of_task = [suite.task] if suite.task and suite.language == "en" else []
+        for group in dict.fromkeys(filter(None, [*of_task, *suite.groups, suite.language, "all"])):
             members.setdefault(group, []).append(suite.name)
     return members
+
+
+def gated(wanted: StrPath, in_baseline: Collection[str] = ()) -> list[StrPath]:
+    """What a name stands for in a gate, which must not start to fail because a group has grown.
+
+    Such a group means the suites that it first had, and those of its others that the baseline holds.
+    """
+    if not isinstance(wanted, str) or wanted not in _FIRST_MEMBERS:
+        return [wanted]
+    return [name for name in groups()[wanted] if name in _FIRST_MEMBERS[wanted] or name in in_baseline]
 
 
 def define(wanted: StrPath, options: Mapping[str, Any]) -> list[Suite]:

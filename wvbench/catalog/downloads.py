@@ -2,7 +2,11 @@
 
 import logging
 import os
+import time
+from collections import Counter
+from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from wvbench.catalog.suite import Suite, SuiteFile
@@ -11,20 +15,35 @@ from wvbench.core.progress import progress
 from wvbench.io.files import sha256
 
 TIMEOUT = (4, 10)  # seconds to connect, and between bytes
+PAUSES = (0.25, 0.5, 1.0)  # seconds before each further attempt
+MAX_RETRY_AFTER = 60
+_SILENT_FILES = 2  # after so many files without an answer, a host is not waited for again
+_PASSING_STATUSES = (408, 425, 429, 500, 502, 503, 504)
+_NO_CONNECTION = "no connection"
 
 
 class UnavailableError(WvbenchError):
     """A suite's data cannot be had. The other suites still run."""
 
 
+class _Failure(NamedTuple):
+    cause: str
+    retries: int = 0
+    """How many further attempts are worth making."""
+    retry_after: float = 0
+
+
 class Fetcher:
-    """Finds files for one run, in which a host that did not answer is not waited for again."""
+    """Finds the files of one run."""
 
     def __init__(self) -> None:
-        self._silent_hosts: set[str] = set()
+        self._unanswered: Counter[str] = Counter()
 
     def paths(self, suite: Suite) -> list[Path]:
-        return [self._download(file) if file.url else _local(suite, file) for file in suite.files]
+        try:
+            return [self._download(file) if file.url else _local(suite, file) for file in suite.files]
+        except OSError as error:
+            raise WvbenchError(f"{error.filename}: cannot be read: {error.strerror}") from error
 
     def _download(self, file: SuiteFile) -> Path:
         if folder := os.environ.get("WVBENCH_DATA"):
@@ -34,35 +53,88 @@ class Fetcher:
                     raise UnavailableError(f"{path} has the wrong SHA-256; fetch it again from {file.url}")
                 return path
 
-        import pooch
-        import requests
-
-        cache = Path(os.environ.get("WVBENCH_CACHE") or pooch.os_cache("wvbench")).expanduser()
-        path = cache / file.path
-        host = urlsplit(file.url or "").netloc
-        cause = "no connection"
-        if path.is_file() or host not in self._silent_hosts:
-            pooch.get_logger().setLevel(logging.WARNING)
-            try:
-                path.parent.mkdir(parents=True, exist_ok=True)
-                with progress(f"Downloading {file.path}", None):
-                    download = pooch.HTTPDownloader(timeout=TIMEOUT)
-                    pooch.retrieve(file.url, f"sha256:{file.sha256}", path.name, path.parent, None, download)
-                return path
-            except (requests.ConnectionError, requests.Timeout):
-                self._silent_hosts.add(host)
-            except requests.HTTPError as error:
-                cause = str(error).partition(" for url")[0]
-            except requests.RequestException:
-                cause = "the connection was cut"
-            except ValueError:
-                cause = "the file has the wrong SHA-256"
-            except OSError as error:
-                cause = f"{error.filename}: {error.strerror}"
+        path, host = cache_folder() / file.path, urlsplit(file.url or "").netloc
+        failure: _Failure | None = _Failure(_NO_CONNECTION)
+        if _is_cached(path) or self._unanswered[host] < _SILENT_FILES:
+            with progress(f"Downloading {file.path}", None):
+                failure = _retrieve(file, path)
+        if failure is None:
+            return path
+        self._unanswered[host] += failure.cause == _NO_CONNECTION
         raise UnavailableError(
-            f"could not download {file.url} ({cause}); save it as {path}, "
+            f"could not download {file.url} ({failure.cause}); save it as {path}, "
             f"or as {file.path} in a folder named by WVBENCH_DATA"
         )
+
+
+def cache_folder() -> Path:
+    import pooch
+
+    return Path(os.environ.get("WVBENCH_CACHE") or pooch.os_cache("wvbench")).expanduser()
+
+
+def _is_cached(path: Path) -> bool:
+    try:
+        path.open("rb").close()
+    except FileNotFoundError:
+        return False
+    except OSError as error:
+        advice = "mend it, or name another folder with WVBENCH_CACHE"
+        raise WvbenchError(
+            f"{path}: the download cache cannot be read: {error.strerror}; {advice}"
+        ) from error
+    return True
+
+
+def _retrieve(file: SuiteFile, path: Path) -> _Failure | None:
+    """Download the file, unless `path` already holds it."""
+    import pooch
+
+    def download(url: str, draft: str, _: object) -> None:
+        Path(draft).unlink()  # a temporary file is private to its owner; one made anew has normal permissions
+        pooch.HTTPDownloader(timeout=TIMEOUT)(url, draft, None)
+
+    pooch.get_logger().setLevel(logging.WARNING)
+    for attempt, pause in enumerate([*PAUSES, 0]):
+        try:
+            pooch.retrieve(file.url, f"sha256:{file.sha256}", path.name, path.parent, downloader=download)
+        except (OSError, ValueError) as error:
+            failure = _failure(error)
+        else:
+            return None
+        if attempt >= failure.retries:
+            break
+        time.sleep(max(pause, failure.retry_after))
+    return failure
+
+
+def _failure(error: OSError | ValueError) -> _Failure:
+    from requests import exceptions
+    from urllib3.exceptions import InvalidHeader, MaxRetryError
+    from urllib3.util import Retry
+
+    if isinstance(error, exceptions.HTTPError) and (response := error.response) is not None:
+        cause, wait = f"{response.status_code} {response.reason}", 0.0
+        with suppress(InvalidHeader):
+            wait = Retry().parse_retry_after(response.headers.get("Retry-After", "0"))
+        if wait > MAX_RETRY_AFTER:
+            return _Failure(f"{cause}; the server asks to wait over {MAX_RETRY_AFTER} seconds")
+        return _Failure(cause, len(PAUSES) if response.status_code in _PASSING_STATUSES else 0, wait)
+    if isinstance(error, exceptions.SSLError):
+        return _Failure(
+            "TLS failed; if a proxy signs the traffic, name its certificate in REQUESTS_CA_BUNDLE", 1
+        )
+    if isinstance(error, exceptions.ProxyError):
+        return _Failure("the proxy failed; check HTTPS_PROXY, HTTP_PROXY and NO_PROXY", 1)
+    if isinstance(error, exceptions.Timeout):
+        return _Failure(_NO_CONNECTION, 1)
+    if isinstance(error, exceptions.ConnectionError) and isinstance(error.args[0], MaxRetryError):
+        return _Failure(_NO_CONNECTION, len(PAUSES))
+    if isinstance(error, exceptions.ConnectionError | exceptions.ChunkedEncodingError):
+        return _Failure("the connection was cut", len(PAUSES))
+    if isinstance(error, OSError):
+        return _Failure(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    return _Failure("the file has the wrong SHA-256", 1)
 
 
 def _local(suite: Suite, file: SuiteFile) -> Path:

@@ -51,7 +51,10 @@ class Suite(Strict):
     task: str | None = None
     """A task's name. Without it, the file's header or layout must tell."""
     title: str = ""
+    language: str = ""
+    """An ISO 639 code, such as de."""
     groups: list[str] = Field(default_factory=list)
+    """Besides those of its language and task."""
     licence: str = ""
     citation: str = ""
     sample: bool = False
@@ -72,6 +75,8 @@ class Suite(Strict):
     """Lines to pass over at the top."""
     comments: bool | None = None
     """Whether a line that starts with # is a comment."""
+    join: str | None = None
+    """The column by which the files' rows are set side by side, as one table."""
     skip_incomplete: bool = False
     """Whether a row with an empty cell is passed over, with a count, rather than refused."""
     raters: Annotated[list[int | str], BeforeValidator(_cut_at_commas)] = Field(default_factory=list)
@@ -91,6 +96,8 @@ class Suite(Strict):
     labels: Annotated[list[str], BeforeValidator(_cut_at_commas)] = Field(default_factory=list)
     """The names of the labels 0, 1, 2 and so on."""
     tokenize: Tokenize = "words"
+    token_pattern: re.Pattern[str] | None = None
+    """What to keep of the start of each token."""
 
     def split_named(self, name: str) -> Split | None:
         """Which of train, dev and test the data means by this name."""

@@ -18,7 +18,7 @@ def take_header(table: Table, roles: Roles, suite: Suite, at_least: int = 1) -> 
     is_spaced = table.delimiter == " "  # then every word of a title is a cell
     index = find_header(table.rows, roles, declared, max(at_least, 2) if is_spaced else at_least)
     if index is None and suite.header:
-        index = next((at for at, row in enumerate(table.rows) if not _is_remark(table, row)), 0)
+        index = next((number for number, row in enumerate(table.rows) if not _is_remark(table, row)), 0)
     if index is None:
         return
     for title in table.take_header(index):
@@ -83,9 +83,9 @@ def free_columns(table: Table, needed: int) -> list[int]:
 
 
 def records(table: Table, roles: Roles, suite: Suite) -> list[dict[str, Any]]:
-    required = {name: table.columns[name] for name, role in roles.items() if role.required}
+    keep_complete_rows(table, [name for name, role in roles.items() if role.required], suite)
     width, found = table.width, []
-    for row in complete_rows(table, required, suite):
+    for row in table.rows:
         refuse_wide(table, row, width)
         record: dict[str, Any] = dict.fromkeys(roles)
         for name, column in table.columns.items():
@@ -95,21 +95,40 @@ def records(table: Table, roles: Roles, suite: Suite) -> list[dict[str, Any]]:
     return found
 
 
-def complete_rows(table: Table, columns: Mapping[str, int], suite: Suite) -> list[Row]:
-    """The rows that fill these columns. Any other is an error, unless the suite says to skip it."""
-    needed, complete = list(columns.values()), []
-    for row in table.rows:
-        if all(map(row.cell, needed)):
-            complete.append(row)
-        elif not suite.skip_incomplete:
-            role = next(role for role, column in columns.items() if not row.cell(column))
-            advice = f"to pass over such rows, pass {option('skip_incomplete=true')}"
-            raise table.error(row, f"the {role} is missing; {advice}")
-    if not complete:
-        raise WvbenchError(f"{table.origin}: no row is complete")
+def keep_complete_rows(table: Table, roles: list[str], suite: Suite) -> None:
+    """A row in which one of these roles is empty is an error, unless the suite says to skip it."""
+    complete = table.rows
+    for column in map(table.columns.__getitem__, roles):
+        complete = [row for row in complete if len(row.cells) > column and row.cells[column]]
     if skipped := len(table.rows) - len(complete):
+        if not suite.skip_incomplete or not complete:
+            row, role = next(
+                (row, role) for row in table.rows for role in roles if not row.cell(table.columns[role])
+            )
+            advice = f"; to pass over such rows, pass {option('skip_incomplete=true')}" if complete else ""
+            raise table.error(row, f"the {role} is missing{advice}")
         table.notices.append(f"{table.origin}: incomplete rows are skipped: {skipped:,}")
-    return complete
+    table.rows = complete
+
+
+def joined(tables: list[Table], suite: Suite) -> Table:
+    """The first table, with the columns of the others added to the rows that have the same key."""
+    key = str(suite.join)
+    for table in tables:
+        take_header(table, {}, suite.model_copy(update={"columns": {"key": key}, "raters": []}))
+    first, *others = tables
+    for other in others:
+        own_key, other_key, width = first.column(key), other.column(key), first.width
+        by_key = {row.cell(other_key): row for row in other.rows}
+        if len(by_key) < len(other.rows):
+            raise WvbenchError(f"{other.origin}: the column {key!r} holds a value twice, so it joins nothing")
+        for row in first.rows:
+            refuse_wide(first, row, width)
+            if (match := by_key.get(row.cell(own_key))) is None:
+                raise first.error(row, f"{other.origin} has no row with the {key} {row.cell(own_key)!r}")
+            row.cells[:] = [*map(row.cell, range(width)), *match.cells]
+        first.header = first.header + other.header
+    return first
 
 
 def refuse_empty(table: Table) -> None:
@@ -122,6 +141,14 @@ def refuse_wide(table: Table, row: Row, width: int) -> None:
     if len(row.cells) > width:
         cause = f"{width} cells are expected, and it fills {len(row.cells)}"
         raise table.error(row, f"a ragged row: {cause}; put a text that holds {table.delimiter!r} in quotes")
+
+
+def refuse_line_breaks(table: Table) -> None:
+    """In a table of words, a cell of several lines means that a stray quotation mark swallowed rows."""
+    could_span_lines = table.dialect is not None and any('"' in line for line in table.lines)
+    for row in table.rows if could_span_lines else []:
+        if "\n" in "".join(map(row.cell, table.columns.values())):
+            raise table.error(row, "a word holds a line break; a quotation mark may be unpaired")
 
 
 def unclear(table: Table, *roles: str, alternatives: str = "") -> WvbenchError:

@@ -1,15 +1,18 @@
 """From a suite's name or path to the items that its task scores."""
 
+import gc
 import hashlib
 import json
+import logging
 import os
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from wvbench.catalog import DEFAULT_SUITES, define
+from wvbench.catalog import DEFAULT_SUITES, built_in, define
 from wvbench.catalog.about import SuiteData
 from wvbench.catalog.datasets import read_dataset
 from wvbench.catalog.downloads import Fetcher, UnavailableError
@@ -17,9 +20,12 @@ from wvbench.catalog.suite import Suite, option
 from wvbench.core.errors import WvbenchError, unknown, warn
 from wvbench.io.files import StrPath
 from wvbench.io.tables import Table, read_table
-from wvbench.tasks import registry
+from wvbench.tasks import columns, registry
 from wvbench.tasks.recognition import task_of
 from wvbench.tasks.task import Task
+
+log = logging.getLogger("wvbench")
+"""Says how each of the user's own suites was read. The command line prints that."""
 
 
 @dataclass(frozen=True)
@@ -55,7 +61,10 @@ def load_suites(wanted: SuiteLike | Iterable[SuiteLike] | None = None, **options
                     "rename a file, or set `name` in a suite TOML"
                 )
     fetcher = Fetcher()
-    return [suite if isinstance(suite, LoadedSuite) else _load(suite, fetcher) for suite in chosen.values()]
+    with _collector_paused():
+        return [
+            suite if isinstance(suite, LoadedSuite) else _load(suite, fetcher) for suite in chosen.values()
+        ]
 
 
 def resolve(wanted: StrPath, options: Mapping[str, Any]) -> list[Suite]:
@@ -69,35 +78,68 @@ def resolve(wanted: StrPath, options: Mapping[str, Any]) -> list[Suite]:
     if task.pools_folder:
         return suites
     stems = Counter(Path(file.path).stem for file in suite.files)
-    names = [stem if stems[stem := Path(file.path).stem] == 1 else file.path for file in suite.files]
-    return [
-        suite.model_copy(update={"name": name, "files": [file]})
-        for name, file in zip(names, suite.files, strict=True)
-    ]
+    apart = []
+    for file in suite.files:
+        path = Path(file.path)
+        name = path.stem if stems[path.stem] == 1 else "-".join(path.with_suffix("").parts)
+        apart.append(suite.model_copy(update={"name": name, "files": [file]}))
+    return apart
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Rows form no cycles, and Python's search for them would take half the time of reading a large file."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _load(suite: Suite, fetcher: Fetcher) -> LoadedSuite:
     credit = suite.model_dump(include={"title", "licence", "citation", "sample"})
-    task = registry.named(suite.task) if suite.task else None
     try:
         paths = fetcher.paths(suite)
-        if suite.dataset:
-            tables, suite = read_dataset(suite)
-        else:
-            tables = [
-                Table(str(path)) if task and task.streams else _read_file(path, suite) for path in paths
-            ]
+        tables, with_files = read_dataset(suite) if suite.dataset else _read_files(paths, suite)
+        task = task_of(max(tables, key=lambda table: len(table.rows)), with_files)
+        data = _read(task, tables, with_files)
     except UnavailableError as error:
         about = SuiteData(task=suite.task or "", **credit)
         return LoadedSuite(suite.name, about, problem=str(error), definition=suite)
-    if not tables:
-        raise WvbenchError(f"the suite {suite.name!r} has no files")
-    task = task or task_of(max(tables, key=lambda table: len(table.rows)), suite)
-    data = _read(task, tables, suite)
     digest = hashlib.sha256(json.dumps(task.content(data)).encode()).hexdigest()
     about = SuiteData(task=task.name, sha256=digest, items=task.count(data), **credit)
+    if suite != built_in().get(suite.name):
+        log.info("%s", _how_read(tables, suite, about))
+        for notice in (notice for table in tables for notice in table.notices):
+            warn(notice)
     files = (*paths, suite.toml) if suite.toml else tuple(paths)
     return LoadedSuite(suite.name, about, data, definition=suite, files=files)
+
+
+def _how_read(tables: list[Table], suite: Suite, about: SuiteData) -> str:
+    first = tables[0]
+    source = first.origin if len(tables) == 1 else f"{suite.name} ({len(tables)} files)"
+    names = {column: repr(name.lstrip("# ")) for column, name in enumerate(first.header) if name}
+    roles = [
+        f"{role} = {names.get(column, f'column {column + 1}')}" for role, column in first.columns.items()
+    ]
+    return f"{source}: read as {about.task}, {about.items:,} items" + (
+        f" ({', '.join(roles)})" if roles else ""
+    )
+
+
+def _read_files(paths: list[Path], suite: Suite) -> tuple[list[Table], Suite]:
+    """The tables, and the suite with a file for each."""
+    if not paths:
+        raise WvbenchError(f"the suite {suite.name!r} has no files")
+    if suite.task and registry.named(suite.task).streams:
+        return [Table(str(path)) for path in paths], suite
+    tables = [_read_file(path, suite) for path in paths]
+    if suite.join:
+        return [columns.joined(tables, suite)], suite.model_copy(update={"files": suite.files[:1]})
+    return tables, suite
 
 
 def _read_file(path: Path, suite: Suite) -> Table:
@@ -119,13 +161,9 @@ def _read(task: Task, tables: list[Table], suite: Suite) -> Any:
     for role in suite.columns.keys() - task.roles.keys():
         raise WvbenchError(f"{suite.name}: {unknown('column role', role, task.roles)}")
     try:
-        data = task.read(tables, suite)
+        return task.read(tables, suite)
     except WvbenchError as error:
-        if suite.task:
+        if suite.task or isinstance(error, UnavailableError):
             raise
         advice = f"it was read for {task.name}; for another task, pass {option('task=NAME')}"
         raise WvbenchError(f"{error} ({advice})") from error
-    for table in tables:
-        for notice in table.notices:
-            warn(notice)
-    return data

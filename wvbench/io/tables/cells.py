@@ -5,11 +5,13 @@ import json
 import math
 import re
 from contextlib import suppress
+from functools import lru_cache
 
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 _LIST_ENTRY = re.compile(r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|-?\d+""")
 
 
+@lru_cache(maxsize=4096)  # scores recur
 def as_number(cell: str, decimal: str | None = None) -> float | None:
     """A finite number. Its decimal mark is a point or a comma, unless `decimal` says which."""
     cell = cell.replace("\N{MINUS SIGN}", "-")

@@ -14,7 +14,6 @@ DELIMITERS = {"tab": "\t", "semicolon": ";", "pipe": "|", "comma": ",", "space":
 HEAD_LINES = 1000
 MAX_CELL_LENGTH = 100_000_000
 
-_PADDING = " \t\xa0"
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*')
 _QUOTED_CELL = re.compile(r'"((?:[^"]|"")+)"')
 _SPACED_CELL = re.compile(r'"(?:[^"\s]|"")(?:[^"]|"")*"(?![^ \t])|[^ \t]+')
@@ -46,18 +45,24 @@ class Dialect:
         lines = (line.rstrip("\r\n") for line in lines)
         if self.quoted and self.delimiter != " ":
             return _csv_rows(lines, self.delimiter)
-        return (Row(number, self._split(line)) for number, line in enumerate(lines, 1))
+        return (Row(number, self.split(line)) for number, line in enumerate(lines, 1))
 
     def rows(self, lines: Iterable[str]) -> Iterator[Row]:
         """The rows that hold something, without padding around cells or empty cells at the end."""
-        for number, padded in self.raw_rows(lines):
-            cells = [cell.strip(_PADDING) for cell in padded]
+        for row in self.raw_rows(lines):
+            cells = row.cells
+            joined = "".join(cells)
+            if row.line == 1 and _EXCEL_HINT.fullmatch(self.delimiter.join(cells)):
+                continue
+            if " " in joined or "\t" in joined or "\xa0" in joined:
+                cells[:] = [cell.strip(" \t\xa0") for cell in cells]
             while cells and not cells[-1]:
                 cells.pop()
-            if cells and not (number == 1 and _EXCEL_HINT.fullmatch(self.delimiter.join(padded))):
-                yield Row(number, cells)
+            if cells:
+                yield row
 
-    def _split(self, line: str) -> list[str]:
+    def split(self, line: str) -> list[str]:
+        """One line's cells, where no cell has a line break or, unless spaces separate them, a delimiter."""
         if self.delimiter != " ":
             cells = line.split(self.delimiter)
         elif self.quoted and '"' in line:

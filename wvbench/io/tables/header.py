@@ -83,7 +83,7 @@ def find_header(
         if len(row.cells) < min(2, width):
             continue
         holds_declared = bool(wanted) and wanted <= set(map(plain_name, row.cells))
-        if holds_declared or required <= named_columns(row.cells, roles).keys():
+        if holds_declared or (required and required <= named_columns(row.cells, roles).keys()):
             return index
     if not full:
         return None

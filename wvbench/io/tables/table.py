@@ -59,10 +59,14 @@ class Table:
     def take_header(self, index: int) -> list[Row]:
         """Make this row the header, and return the titles above it."""
         titles, self.header = self.rows[:index], self.rows[index].cells
+        header_line = self.lines[self.rows[index].line - 1]
         self.rows = [
             row for row in self.rows[index + 1 :] if row.cells != self.header
         ]  # joined files repeat it
-        if len(self.header) == usual_width(self.rows) - 1 and self._counts_rows():
+        unnamed = usual_width(self.rows) - len(self.header)
+        if self.delimiter != " " and header_line.rstrip('"').endswith(self.delimiter or ""):
+            self.header = self.header + [""] * unnamed
+        elif unnamed == 1 and self._counts_rows():
             self.header = ["", *self.header]  # R gives its row numbers no name
         return titles
 

@@ -138,12 +138,13 @@ def _sections(table: Table, name: str, suite: Suite) -> dict[str, list[list[str]
     _settle_columns(table, suite)
     word_columns = [table.columns[role] for role in "abcd" if role in table.columns]
     section_column, width = table.columns.get("section"), table.width
+    are_only_words = word_columns == list(range(width))
     sections: dict[str, list[list[str]]] = {}
     for row in table.rows:
         if _opens_section(row, suite):
             name = " ".join(row.cells).removeprefix(suite.section_mark).strip()
             continue
-        words = list(map(row.cell, word_columns))
+        words = row.cells if are_only_words and len(row.cells) == width else list(map(row.cell, word_columns))
         if len(row.cells) > width or not all(words):
             found = sum(map(bool, row.cells)) - (width - len(word_columns))
             advice = "; put a term of several words in quotes" if len(row.cells) > width else ""
@@ -155,10 +156,11 @@ def _sections(table: Table, name: str, suite: Suite) -> dict[str, list[list[str]
 
 
 def _opens_section(row: Row, suite: Suite) -> bool:
-    first, mark = row.cells[0], suite.section_mark
-    return first.startswith(mark) and (
-        len(row.cells) == 1 or first == mark or first[len(mark) :][:2].isalnum()
-    )
+    """A word such as :-) opens none."""
+    if not row.cells[0].startswith(suite.section_mark):
+        return False
+    after_mark = row.cells[0].removeprefix(suite.section_mark)
+    return len(row.cells) == 1 or after_mark[:1] in ("", " ") or after_mark[:2].isalnum()
 
 
 def _settle_columns(table: Table, suite: Suite) -> None:
@@ -174,6 +176,7 @@ def _settle_columns(table: Table, suite: Suite) -> None:
     if not table.header and suite.header is None:
         _drop_titles(table, suite)
     columns.settle(table, roles, suite)
+    columns.refuse_line_breaks(table)
 
 
 def _drop_titles(table: Table, suite: Suite) -> None:
@@ -185,10 +188,11 @@ def _drop_titles(table: Table, suite: Suite) -> None:
     if len(first.cells) == 4 and all(re.fullmatch(r"\D+[1-4]", plain_name(cell)) for cell in first.cells):
         if not all(re.search(r"\d$", cell) for cell in table.rows[-1].cells):
             table.take_header(0)  # such as country1, capital1, country2, capital2
-    elif any(_opens_section(row, suite) for row in table.rows):
-        if not _opens_section(first, suite):
-            advice = f"if this is a title, pass {option(f'skip={first.line}')}"
-            raise table.error(first, f"words stand above the first section; {advice}")
-    elif table.delimiter in (",", ";"):  # spreadsheets mostly have a header, of any words
+    elif not _opens_section(first, suite) and any(_opens_section(row, suite) for row in table.rows):
+        advice = f"if this is a title, pass {option(f'skip={first.line}')}"
+        raise table.error(first, f"words stand above the first section; {advice}")
+    elif table.delimiter in (",", ";") and not _opens_section(
+        first, suite
+    ):  # spreadsheets mostly have a header, of any words
         advice = f"if it is a header, pass {option('header=true')}"
         table.notices.append(f"{table.origin}: line {first.line} is read as data; {advice}")

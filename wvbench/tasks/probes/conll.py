@@ -117,9 +117,11 @@ def _settle_columns(table: Table) -> None:
         return
     cells = _token_cells(table)
     layers = [
-        at for at in range(1, table.width) if are_entity_tags(cells[at]) and _CHUNK_TAGS.isdisjoint(cells[at])
+        column
+        for column in range(1, table.width)
+        if are_entity_tags(cells[column]) and _CHUNK_TAGS.isdisjoint(cells[column])
     ]
-    only_outside = [at for at in range(1, table.width) if set(cells[at]) == {OUTSIDE}]
+    only_outside = [column for column in range(1, table.width) if set(cells[column]) == {OUTSIDE}]
     if len(layers) > 1 or (layers and only_outside):
         raise columns.unclear(table, "tags")
     table.columns["tags"] = 3 if _is_conllu(table) else layers[0] if layers else table.width - 1

@@ -15,7 +15,7 @@ from wvbench.tasks import columns
 from wvbench.tasks.probes import conll
 from wvbench.tasks.probes.splits import OUTSIDE, SPLITS, Item, Labelled, divide
 from wvbench.tasks.reader import Reader
-from wvbench.tasks.tokens import tokenizer
+from wvbench.tasks.tokens import is_unsegmented_chinese, tokenizer
 
 _SPLIT = Role("split subset set partition", required=False)
 _NO_LABEL = re.compile(r"|#?n/a|nan|null|#[a-z/0]+[!?]", re.I)
@@ -44,6 +44,11 @@ class _LabelledReader(Reader):
             items += _with_splits(table, self.items(table, suite), split, suite)
         if not items:
             raise WvbenchError(f"{tables[0].origin}: holds no sentences")
+        if pattern := suite.token_pattern:
+            for item in items:
+                item.tokens = [
+                    match[0] if (match := pattern.match(token)) else token for token in item.tokens
+                ]
         _respell_labels(items, suite, self.labels_tokens)
         return divide(items, suite, self.labels_tokens)
 
@@ -73,6 +78,9 @@ class TextReader(_LabelledReader):
         self._settle_columns(table, suite)
         text, label, width = table.columns["text"], table.columns["label"], table.width
         tokenize = tokenizer(suite.tokenize, [row.cell(text) for row in table.rows])
+        if "tokenize" not in suite.model_fields_set and is_unsegmented_chinese(table.sample(text)):
+            advice = f"to cut it into words, pass {option('tokenize=jieba')}"
+            table.notices.append(f"{table.origin}: the text looks like unsegmented Chinese; {advice}")
         items = []
         for row in table.rows:
             columns.refuse_wide(table, row, width)
@@ -92,18 +100,17 @@ class TextReader(_LabelledReader):
 
     def _settle_columns(self, table: Table, suite: Suite) -> None:
         named = columns.named(table, self.roles, suite)
-        if (
-            table.delimiter == " "
-            and not named.get("label")
-            and not table.lines[table.rows[0].line - 1].startswith('"')
-        ):
+        is_label_first = table.delimiter == " " and named.get("label", 0) == 0
+        if is_label_first and not table.lines[table.rows[0].line - 1].startswith('"'):
             _take_label_first(table)
         if table.has_row_numbers() and table.width > 2:
             table.rows = [row for row in table.rows if len(row.cells) > 1]
         columns.settle(table, self.roles, suite)
         text, label = table.columns["text"], table.columns["label"]
         if not named.keys() & {"text", "label"}:  # of two bare columns, the labels are the one that repeats
-            label, text = sorted((label, text), key=lambda at: len({row.cell(at) for row in table.rows}))
+            label, text = sorted(
+                (label, text), key=lambda column: len({row.cell(column) for row in table.rows})
+            )
             table.columns |= {"text": text, "label": label}
         if suite.header is None and not table.header and _starts_with_unknown_header(table):
             table.pass_over(table.rows[0], "header")
@@ -153,9 +160,9 @@ class TagReader(_LabelledReader):
 
 def _split_without_quotes(table: Table) -> None:
     """In running text, quotation marks are tokens."""
-    kept = {row.line for row in table.rows}
-    table.split_again(Dialect(" ", quoted=False))
-    table.rows = [row for row in table.rows if row.line in kept]
+    for row in table.rows:
+        if '"' in (line := table.lines[row.line - 1]):
+            row.cells[:] = Dialect(" ", quoted=False).split(line)
 
 
 def _take_label_first(table: Table) -> None:
@@ -224,12 +231,8 @@ def _respell_labels(items: list[Item], suite: Suite, are_tags: bool) -> None:
         elif not are_tags:
             is_whole = number is not None and number.is_integer()
             respelled[label] = f"{number:.0f}" if is_whole else spellings.setdefault(plain, label)
-    if (
-        are_tags
-        and not suite.labels
-        and OUTSIDE not in labels
-        and set(filter(str.isdecimal, labels)) == {"0"}
-    ):
+    is_zero_outside = OUTSIDE not in labels and set(filter(str.isdecimal, labels)) == {"0"}
+    if are_tags and is_zero_outside and not suite.labels:
         respelled["0"] = OUTSIDE
     for item in items:
         item.labels = [respelled.get(label, label) for label in item.labels]
