@@ -29,8 +29,6 @@ class MeanOutcomes(Outcomes):
     """The words of each item: inputs x items, into `words`, padded with -1."""
     cluster: Integers | None = None
     """As `Outcomes.clusters` gives them, if the items are not independent."""
-    chance: float = 0.0
-    """The score of guessing, which an uncovered item gets."""
 
     @property
     def covered(self) -> Array:
@@ -55,6 +53,11 @@ class MeanOutcomes(Outcomes):
         leads = np.array([first.values - second.values for first, second in rivals])
         shared = np.array([first.covered & second.covered for first, second in rivals])
         return rivals[0][0].resampled_means(leads, shared, protocol)
+
+    @classmethod
+    def resampled_above_chance(cls, models: Sequence[Self], protocol: Protocol) -> Array:
+        gains = np.array([np.where(model.covered, model.values - model.chance, 0) for model in models])
+        return models[0].resampled_means(gains, np.ones(gains.shape, bool), protocol)
 
     def needs(self) -> Needs | None:
         return None if self.inputs is None else Needs(self.words, self.inputs)

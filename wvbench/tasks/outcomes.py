@@ -23,6 +23,8 @@ class Outcomes(BaseModel):
     words: list[str] = []
     sources: Codes = Field(default_factory=lambda: np.zeros(0, np.uint8))
     """For each of `words`: 0 missing, 1 stored, 2 composed."""
+    chance: float = 0.0
+    """The main score of guessing. It belongs to the suite, and not to the model."""
 
     @property
     @abstractmethod
@@ -56,6 +58,20 @@ class Outcomes(BaseModel):
                 shared = drawn[first.covered[drawn] & second.covered[drawn]]
                 leads[pair, resample] = first.score(shared) - second.score(shared)
         return leads
+
+    def above_chance(self, among: Array) -> float:
+        """The main score less `chance` on some items, of which the uncovered ones count at chance."""
+        drawn = np.arange(len(self.covered))[among]
+        known = drawn[self.covered[drawn]]
+        if not len(known):
+            return 0.0
+        return float(np.nan_to_num(self.score(known) - self.chance)) * len(known) / len(drawn)
+
+    @classmethod
+    def resampled_above_chance(cls, models: Sequence[Self], protocol: Protocol) -> Array:
+        """`above_chance` as models x resamples. Every model gets the same resamples, so they are paired."""
+        resamples = models[0].resamples(protocol)
+        return np.array([[model.above_chance(drawn) for model in models] for drawn in resamples]).T
 
     def lead_despite_gaps(self, rival: Self) -> float:
         """This model's score minus the rival's, once the items that it lacks count against it."""

@@ -92,6 +92,12 @@ class AnalogyOutcomes(Outcomes):
         sums = rivals[0][0].resampled_sums(np.concatenate([leads * shared, shared]), protocol)
         return stats.ratio(*np.split(np.asarray(sum(sums)), 2))
 
+    @classmethod
+    def resampled_above_chance(cls, models: Sequence[Self], protocol: Protocol) -> Array:
+        right = [model.correct[MAIN_METHOD] & model.covered for model in models]
+        sums = np.asarray(sum(models[0].resampled_sums(np.array([*right, np.ones_like(right[0])]), protocol)))
+        return stats.ratio(sums[:-1], sums[-1])
+
     def sections_without(self, among: Array) -> list[str]:
         kept = np.bincount(self.section[among], minlength=len(self.sections))
         return [name for name, count in zip(self.sections, kept, strict=True) if not count]

@@ -43,5 +43,9 @@ class SentenceOutcomes(Outcomes):
         scores = dict(zip(models, cls.resampled_scores(list(models.values()), protocol), strict=True))
         return np.array([scores[id(first)] - scores[id(second)] for first, second in rivals])
 
+    @classmethod
+    def resampled_above_chance(cls, models: Sequence[Self], protocol: Protocol) -> Array:
+        return np.asarray(cls.resampled_scores(models, protocol) - [[model.chance] for model in models])
+
     def columns(self) -> dict[str, Any]:
         return {"hits": self.hits.mean(axis=0), "trials": self.trials.mean(axis=0), "covered": self.covered}
