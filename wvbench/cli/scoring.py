@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 
 _suites = in_panel("Suites", show_default=False)
+_heldout = in_panel("Held-out text", show_default=False)
 _probes = in_panel("Probes", show_default=False)
 _workers = in_panel("Many models at once", show_default=False)
 
@@ -61,6 +62,31 @@ class SuiteFlags:
 
 
 @dataclass(frozen=True)
+class HeldoutFlags:
+    heldout: Annotated[
+        list[str] | None,
+        _heldout("Add a suite from your own text or id sequences, left out of training.", metavar="FILE"),
+    ] = None
+    heldout_column: Annotated[str | None, _heldout("Its column, in a table.", metavar="NAME")] = None
+    heldout_encoding: Annotated[str | None, _heldout("Its encoding, if not UTF-8.", metavar="NAME")] = None
+    heldout_split: Annotated[str | None, _heldout("Its split, in a data set.", metavar="NAME")] = None
+    heldout_subset: Annotated[str | None, _heldout("A Hub data set's configuration.", metavar="NAME")] = None
+
+    def reading(self) -> dict[str, Any]:
+        """The options of `load_heldout` that were given."""
+        given = {name: value for name, value in vars(self).items() if value and name != "heldout"}
+        for name in [] if self.heldout else given:
+            raise WvbenchError(f"--{name.replace('_', '-')} needs --heldout FILE")
+        return {name.removeprefix("heldout_"): value for name, value in given.items()}
+
+    def load(self) -> "LoadedSuite | None":
+        from wvbench.tasks.context.suite import load_heldout
+
+        reading = self.reading()
+        return load_heldout(self.heldout, **reading) if self.heldout else None
+
+
+@dataclass(frozen=True)
 class ExtraFlags:
     analogy_method: Annotated[
         list[str] | None,
@@ -86,7 +112,9 @@ class WorkerFlags:
         return Workers(1 if self.jobs is None else self.jobs, self.scheduler)
 
 
-def _run(suites: SuiteFlags, protocol: ProtocolFlags, extras: ExtraFlags, reading: LoadFlags) -> "Run":
+def _run(
+    suites: SuiteFlags, heldout: HeldoutFlags, protocol: ProtocolFlags, extras: ExtraFlags, reading: LoadFlags
+) -> "Run":
     from wvbench.running.run import Run
 
     run = Run.of(
@@ -94,6 +122,7 @@ def _run(suites: SuiteFlags, protocol: ProtocolFlags, extras: ExtraFlags, readin
         protocol.over(None),
         extras.reference,
         analogy_methods=extras.analogy_method or (),
+        heldout=heldout.load(),
         finetune=extras.finetune,
         device=extras.device,
     )

@@ -8,7 +8,7 @@ from wvbench.core.protocol import Protocol
 from wvbench.results import ModelInfo, Result
 from wvbench.running.coverage_notes import add_coverage_notes
 from wvbench.running.models import Model, VectorsLike
-from wvbench.running.run import Run, Suites
+from wvbench.running.run import Heldout, Run, Suites
 from wvbench.tasks import registry
 from wvbench.tasks.loading import LoadedSuite
 from wvbench.tasks.scores import SuiteResult
@@ -21,6 +21,7 @@ def evaluate(
     suites: Suites = None,
     protocol: Protocol | str = "default",
     *,
+    heldout: Heldout = None,
     analogy_methods: str | Sequence[str] = (),
     finetune: bool = False,
     reference: VectorsLike | None = None,
@@ -32,12 +33,15 @@ def evaluate(
         vectors: `Vectors`, a path, a name such as `hf:org/name`, a gensim model, or a dict of words.
         suites: Names, groups or paths, or what `load_suites` gave. By default, the five default suites.
         protocol: A `Protocol`, or the name of a preset.
+        heldout: Your own text or id sequences, left out of training. It adds the suite `heldout`.
         analogy_methods: `3cosavg`, `lrcos` or both, which analogy suites then report as further metrics.
         finetune: Whether probes also report their score with the vectors trained too.
         reference: A mature model, whose score probes show as an upper mark.
         device: Where probes train: `cpu`, `cuda` or `cuda:N`.
     """
-    run = Run.of(suites, protocol, reference, analogy_methods, finetune=finetune, device=device).prepared()
+    run = Run.of(
+        suites, protocol, reference, analogy_methods, heldout, finetune=finetune, device=device
+    ).prepared()
     return score(Lookup(Model(vectors).load(run.protocol.seed), run.protocol), run)
 
 

@@ -8,16 +8,20 @@ from pathlib import Path
 from typing import Any, Self
 
 from wvbench import __version__
-from wvbench.core.errors import unknown
+from wvbench.catalog import DEFAULT_SUITES
+from wvbench.core.errors import WvbenchError, unknown
 from wvbench.core.protocol import Protocol, as_protocol
 from wvbench.core.vectors import Vectors
+from wvbench.io.corpus import CorpusLike
 from wvbench.running import store
 from wvbench.running.models import Model, VectorsLike
 from wvbench.running.workers import Workers
 from wvbench.tasks import registry
+from wvbench.tasks.context.suite import HELDOUT, load_heldout
 from wvbench.tasks.loading import LoadedSuite, SuiteLike, load_suites
 
 Suites = SuiteLike | Iterable[SuiteLike] | None
+Heldout = CorpusLike | LoadedSuite | None
 ANALOGY_METHODS = ("3cosavg", "lrcos")
 
 
@@ -37,6 +41,12 @@ class Run:
     """A folder in which results are saved and reused."""
     extract: Callable[[Vectors, Protocol], Any] | None = None
     """Takes something small from each model while it is in memory, as a report's neighbours are."""
+    heldout: LoadedSuite | None = None
+    """It is added to whichever suites are chosen."""
+
+    def __post_init__(self) -> None:
+        if self.suites:
+            object.__setattr__(self, "suites", self.suites_or(()))
 
     @classmethod
     def of(
@@ -45,6 +55,7 @@ class Run:
         protocol: Protocol | str | None,
         reference: VectorsLike | None = None,
         analogy_methods: str | Iterable[str] = (),
+        heldout: Heldout = None,
         **extras: Any,
     ) -> Self:
         """From the arguments that the public functions share."""
@@ -52,7 +63,19 @@ class Run:
         extras["reference"] = None if reference is None else Model(reference)
         if methods := _checked_methods(analogy_methods):
             extras["analogy_methods"] = methods
-        return cls(listed, None if protocol is None else as_protocol(protocol), extras=extras)
+        if heldout is not None and not isinstance(heldout, LoadedSuite):
+            heldout = load_heldout(heldout)
+        return cls(
+            listed, None if protocol is None else as_protocol(protocol), extras=extras, heldout=heldout
+        )
+
+    def suites_or(self, usual: Sequence[SuiteLike]) -> list[SuiteLike]:
+        """The suites that were named, or else the usual ones; and last, the held-out text."""
+        chosen = list(self.suites or usual)
+        if self.heldout is None:
+            return chosen
+        others = [suite for suite in chosen if suite is not self.heldout and suite != self.heldout.name]
+        return [*others, self.heldout]
 
     @property
     def protocol(self) -> Protocol:
@@ -60,7 +83,10 @@ class Run:
 
     @cached_property
     def loaded_suites(self) -> list[LoadedSuite]:
-        return load_suites(self.suites, **self.suite_options)
+        suites = self.suites_or(DEFAULT_SUITES)
+        if HELDOUT in suites and not Path(HELDOUT).exists():
+            raise WvbenchError(f"the suite {HELDOUT} is made from your own text; give it with --heldout FILE")
+        return load_suites(suites, **self.suite_options)
 
     def prepared(self) -> Self:
         """With the suites read and the options checked, so that a slip shows before any model is loaded."""
@@ -70,7 +96,7 @@ class Run:
             raise unknown("task option", name, sorted(known))
         for task in tasks:
             task.options(self.protocol.settings())
-        return replace(self, suites=self.loaded_suites)
+        return replace(self, suites=self.loaded_suites, heldout=None)
 
     def digest(self, *model: object) -> str:
         """Of a model's identity and all else that decides its scores, but for the suites' data."""
