@@ -41,6 +41,7 @@ def pairs(suite):
         lines("", "{a},{b},{a}s,{b}s"),
         lines("", "{r},{a},{b},{b}s,{a}s"),
         lines("", "{a}\tV\t{b}x\tkind{r}\t{s}"),
+        lines("", "id{n},the {a} stood by the old {b},{r}"),
         lines("source,target", "{a},{b}"),
         lines("", "the {a} stood by the road\tthere was an old {b} here\tyes\t{s}"),
     ],
@@ -54,6 +55,7 @@ def test_a_layout_with_several_meanings_asks_for_the_task(read, content):
     ("content", "options"),
     [
         (lines("Mean,CUI1,CUI2,TERM1,TERM2", "{s},C{n},D{r},{a},{b}"), {}),
+        (lines("word1,word2,Score (0-10),anna", "{a},{b},{s},{r}"), {}),
         (lines("SCORE;Word 2;Word 1", "{s};{b};{a}"), {}),
         (lines("word1,word2,similarity,human", "{a},{b},{r},{s}"), {}),
         (lines("word1,word2,rater 1,rater 2,rater 3", "{a},{b},{s},,{s}"), {}),
@@ -110,6 +112,7 @@ def test_pairs_that_are_not_all_scored_yet_are_faulty_pairs(read):
     [
         (lines(",type,word1,word2,word3,target", "{n},{r},{a},{b},{b},{a}"), {}),
         (lines("b*,b,a*,a", "{a},{b},{b},{a}"), {}),
+        (lines("", "{n}\t{a}\t{b}\t{b}\t{a}"), {}),
         (lines(": ids", "4{n} 7{r} 1{n} 3{r}"), {}),
         (lines("", "{n} 7{r} 1{n} 3{r}"), {"task": "analogy"}),
         (lines("# credit\na1\ta2\tb1\tb2\n# some\ttrees", "{a}\t{b}\t{b}\t{a}"), {"section_mark": "#"}),

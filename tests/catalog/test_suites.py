@@ -6,7 +6,7 @@ import pytest
 
 import wvbench
 from wvbench import WvbenchError, load_suites
-from wvbench.catalog import built_in, gated, groups
+from wvbench.catalog import built_in, define, gated, groups
 
 BUNDLED = {
     "wordsim353": 353,
@@ -121,3 +121,11 @@ def test_the_list_of_suites_is_filtered(cli):
     listed = cli("suites", "--language", "DE", "--task", "similarity").out
     assert [name for name in built_in() if f"{name} " in listed] == ["leviant-de", "semeval17-de"]
     assert "did you mean 'analogy'" in cli("suites", "--task", "analogies").err
+
+
+def test_candidates_reach_built_in_suites_and_lie_beside_a_toml(tmp_path):
+    (tmp_path / "mine.toml").write_text('file = "pairs.txt"\ncandidates = "words.txt"')
+    assert define(tmp_path / "mine.toml", {})[0].candidates == tmp_path / "words.txt"
+    for wanted in ("google", tmp_path / "mine.toml"):
+        assert define(wanted, {"candidates": "here.txt"})[0].candidates == Path("here.txt")
+    assert built_in()["google"].candidates is None

@@ -32,6 +32,10 @@ def built_in() -> dict[str, Suite]:
     return {path.stem: _from_toml(path, {}) for path in sorted(package_data("suites").glob("*.toml"))}
 
 
+def is_built_in(suite: Suite) -> bool:
+    return suite.toml is not None and suite.toml.parent == package_data("suites")
+
+
 def groups() -> dict[str, list[str]]:
     """Each language has a group, and each task has one of its English suites."""
     members = {"default": list(DEFAULT_SUITES)}
@@ -53,9 +57,10 @@ def gated(wanted: StrPath, in_baseline: Collection[str] = ()) -> list[StrPath]:
 
 
 def define(wanted: StrPath, options: Mapping[str, Any]) -> list[Suite]:
-    """The suites that a name, a group or a path stands for."""
+    """The suites that a name, a group or a path stands for. Built-in ones take only `candidates`."""
     if isinstance(wanted, str) and (names := [wanted] if wanted in built_in() else groups().get(wanted)):
-        return [built_in()[name] for name in names]
+        changes = {"candidates": Path(options["candidates"])} if options.get("candidates") else {}
+        return [built_in()[name].model_copy(update=changes) for name in names]
     if isinstance(wanted, str) and wanted.startswith("hf:"):
         dataset = wanted.removeprefix("hf:")
         return [
@@ -94,6 +99,8 @@ def _is_sample(path: Path) -> bool:
 
 def _from_toml(path: Path, options: Mapping[str, Any]) -> Suite:
     settings = {"name": path.stem, **read_toml(path), **options, "folder": path.parent, "toml": path}
+    if isinstance(settings.get("candidates"), str) and "candidates" not in options:
+        settings["candidates"] = path.parent / settings["candidates"]
     if "file" in settings:
         settings["files"] = [{"path": settings.pop("file")}]
     return Suite.checked(settings, path)

@@ -61,6 +61,8 @@ class Suite(Strict):
     files: list[SuiteFile] = Field(default_factory=list)
     phrases: Literal["mean"] | None = None
     """Whether it is this suite's custom to average the words of a term that has no vector."""
+    candidates: Path | None = None
+    """A file with a word or phrase on each line, which a task searches in place of the vocabulary."""
     settings: dict[str, Any] = Field(default_factory=dict)
     """Whatever else its task reads."""
 

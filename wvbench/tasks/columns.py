@@ -76,10 +76,11 @@ def settle(table: Table, roles: Roles, suite: Suite) -> None:
 
 
 def free_columns(table: Table, needed: int) -> list[int]:
-    """The filled columns that have no role yet. Row numbers count only if they are needed."""
+    """The filled columns that have no role yet. Without a header, what looks like row numbers may be ids."""
     taken = table.columns.values()
     free = [column for column in range(table.width) if column not in taken and table.sample(column)]
-    return free[1:] if len(free) > needed and free[0] == 0 and table.has_row_numbers() else free
+    can_be_spared = bool(table.header) or len(free) > needed
+    return free[1:] if can_be_spared and free[:1] == [0] and table.has_row_numbers() else free
 
 
 def records(table: Table, roles: Roles, suite: Suite) -> list[dict[str, Any]]:

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from wvbench.catalog import DEFAULT_SUITES, built_in, define
+from wvbench.catalog import DEFAULT_SUITES, define, is_built_in
 from wvbench.catalog.about import SuiteData
 from wvbench.catalog.datasets import read_dataset
 from wvbench.catalog.downloads import Fetcher, UnavailableError
@@ -38,7 +38,7 @@ class LoadedSuite:
     problem: str | None = None
     definition: Suite | None = None
     files: tuple[Path, ...] = ()
-    """The files that were read for it, its TOML among them."""
+    """The files that were read for it, with its TOML and its list of candidates."""
 
 
 SuiteLike = StrPath | LoadedSuite
@@ -110,11 +110,11 @@ def _load(suite: Suite, fetcher: Fetcher) -> LoadedSuite:
         return LoadedSuite(suite.name, about, problem=str(error), definition=suite)
     digest = hashlib.sha256(json.dumps(task.content(data)).encode()).hexdigest()
     about = SuiteData(task=task.name, sha256=digest, items=task.count(data), **credit)
-    if suite != built_in().get(suite.name):
+    if not is_built_in(suite):
         log.info("%s", _how_read(tables, suite, about))
         for notice in (notice for table in tables for notice in table.notices):
             warn(notice)
-    files = (*paths, suite.toml) if suite.toml else tuple(paths)
+    files = tuple(filter(None, [*paths, suite.toml, suite.candidates]))
     return LoadedSuite(suite.name, about, data, definition=suite, files=files)
 
 

@@ -89,6 +89,8 @@ class AnalogyReader(Reader):
             is_bats = in_folder or _BATS_FILE.fullmatch(table.path.name)
             are_words = all(as_number(cells[1]) is None for cells in lines[:3])
             return bool(is_bats) and are_words and table.delimiter in ("\t", " ")
+        if width == 5 and table.has_row_numbers():
+            width, lines = 4, [cells[1:] for cells in lines]
         if width != 4 or has_sections:
             return width == 4
         scored = sum(any(as_number(cell) is not None for cell in cells) for cells in lines)

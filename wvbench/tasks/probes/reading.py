@@ -65,7 +65,10 @@ class TextReader(_LabelledReader):
         "text": Role(
             "text sentence review tweet comment message utterance content body reviewtext phrase headline"
         ),
-        "label": Role("label labels sentiment class category polarity intent topic emotion target y"),
+        "label": Role(
+            "label labels sentiment class category polarity intent topic emotion target y "
+            ".+(label|sentiment|category) stars rating"
+        ),
         "split": _SPLIT,
     }
     labels_tokens = False

@@ -9,7 +9,7 @@ from wvbench.tasks import columns
 
 _RATER_NAME = re.compile(r"(rater|annotator|judge|subject|participant|worker|human|rating|score)#?\d+")
 _BOOKKEEPING_NAME = re.compile(r"n|no\.?|nr|count|.*id|(sd|std|var).*|.*(sd|std|stdev|deviation)\W*")
-_NO_RATING_NAME = re.compile(r"cos|model|pred|dist|rank|freq|section|type|categ|relation")
+_NO_RATING_NAME = re.compile(r"cos|model|pred|dist|rank|freq|section|type|categ|relation|relevan")
 _PART_OF_SPEECH = re.compile(r"[nvajr]|adj|adv|(noun|verb|adjective|adverb)s?", re.I)
 _BAD_SCORE = re.compile(
     r"(?![^\d\s]+\d+$).*\d.*|[-?.–—]+|#?n/?a|nan|null|none|[-+]?inf(inity)?|#.*[!?]", re.I

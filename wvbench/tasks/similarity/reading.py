@@ -15,7 +15,9 @@ from wvbench.tasks.similarity import layout
 
 _HUMAN = r"(human|gold|mean|av(era)?ge?)"
 _SCORE = r"(scores?|sim(ilarity|lex\d*)?|ratings?|related(ness)?|judge?ments?)"
-SCORE = Role(rf"(\W*{_SCORE})*\W*{_HUMAN}(\W*({_HUMAN}|{_SCORE}))*\W* (\W*{_SCORE})+\W*", holds="number")
+_SCALE = r"(\W[\W\d]*)?"  # as in "Score (0-10)"
+_HUMAN_SCORE = rf"(\W*{_SCORE})*\W*{_HUMAN}(\W*({_HUMAN}|{_SCORE}))*{_SCALE}"
+SCORE = Role(rf"{_HUMAN_SCORE} (\W*{_SCORE})+{_SCALE}", holds="number")
 
 _TAGGED_WORD = re.compile(r".+-[nvjar]")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
@@ -69,6 +71,8 @@ class PairReader(Reader):
         if table.delimiter == " " and table.width > max(numeric) + 3:  # running text with a number in it
             return False
         lengths = [median(len(cell.split()) for cell in table.sample(column)) for column in words]
+        if min(lengths) <= _LONGEST_TERM < max(lengths) and len(set(table.sample(numeric[-1]))) <= 10:
+            return False  # an id, a text and its class
         return (min(lengths) <= _LONGEST_TERM) == self.holds_words
 
     def count(self, data: Pairs) -> int:
