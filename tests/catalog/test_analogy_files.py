@@ -81,6 +81,6 @@ def test_a_title_of_four_words_is_not_taken_for_a_question(tmp_path):
 
 
 def test_row_numbers_never_stand_in_for_a_missing_column(tmp_path):
-    (path := tmp_path / "questions.csv").write_text(",word1,word2,word3\n0,cat,cats,dog\n1,dog,dogs,cat")
+    (path := tmp_path / "questions.csv").write_text(",type,w1,w2,w3\n0,pl,cat,cats,dog\n1,pl,dog,dogs,cat")
     with pytest.raises(WvbenchError, match=r"columns\.d="):
         questions(path, task="analogy")

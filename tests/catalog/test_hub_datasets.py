@@ -76,3 +76,15 @@ def test_a_data_set_out_of_reach_is_unavailable():
     [suite] = load_suites("hf:org/name", columns=COLUMNS)
     assert suite.name == "name"
     assert suite.problem.startswith("hf:org/name: ")
+
+
+def test_a_revision_reaches_the_library(monkeypatch):
+    asked = []
+
+    def load_dataset(source, config, revision, **options):
+        asked.append((source, revision))
+        return DatasetDict(train=reviews(range(20)))
+
+    monkeypatch.setattr(datasets, "load_dataset", load_dataset)
+    assert load_suites("hf:org/name@v2", columns=COLUMNS)[0].about.items == 20
+    assert asked == [("org/name", "v2")]
