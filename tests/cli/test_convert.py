@@ -35,7 +35,7 @@ def test_inputs_are_not_overwritten(cli, folder):
     before = {path: path.read_bytes() for path in folder.iterdir()}
     for source, output in (("in.txt", "./in.txt"), ("x_tensor.tsv", "x.tsv")):
         run = cli("convert", source, output, "--limit", 1)
-        assert (run.status, "being converted" in run.err) == (2, True)
+        assert (run.status, "this run reads it" in run.err) == (2, True)
     assert {path: path.read_bytes() for path in folder.iterdir()} == before
 
 

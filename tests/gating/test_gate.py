@@ -208,7 +208,7 @@ def test_flags_keep_the_rest_of_the_files_protocol_and_suites(cli, good_vectors,
         part in run.out for part in ["protocol: gensim|", "resamples:200", "men coverage", "rg65 coverage"]
     )
     assert (
-        "uses it already" in cli("gate", "v.txt", "--config", "wvbench.toml", "--junit", "wvbench.toml").err
+        "this run reads it" in cli("gate", "v.txt", "--config", "wvbench.toml", "--junit", "wvbench.toml").err
     )
 
 

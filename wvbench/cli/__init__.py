@@ -13,6 +13,7 @@ import typer
 from wvbench import __version__
 from wvbench.cli import commands
 from wvbench.cli.flags import expand_flags
+from wvbench.cli.logs import printing_logs
 from wvbench.core.errors import BatchError, WvbenchError, WvbenchWarning, one_line_warning, printable
 
 BAD_INPUT, INTERNAL_ERROR = 2, 3
@@ -41,7 +42,7 @@ def main(arguments: list[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a word that the console cannot show is no crash
-    with warnings.catch_warnings():
+    with warnings.catch_warnings(), printing_logs():
         warnings.simplefilter("default", WvbenchWarning)
         warnings.showwarning = one_line_warning
         try:

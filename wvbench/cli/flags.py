@@ -3,13 +3,12 @@
 import dataclasses
 import functools
 import inspect
-import os
 from collections.abc import Callable, Iterator
-from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import typer
 
+from wvbench.cli import outputs
 from wvbench.core.errors import WvbenchError
 
 
@@ -20,15 +19,28 @@ class BuiltBy:
     build: Callable[..., Any]
 
 
+Force = Annotated[bool, typer.Option("--force", help="Replace a file that is not such an output already.")]
+
+
 def expand_flags(command: Callable[..., None]) -> Callable[..., None]:
-    """Turn each parameter that is annotated with a dataclass into one option for each of its fields."""
+    """Turn each parameter that is annotated with a dataclass into one option for each of its fields.
+
+    A command that has outputs gains --force, and they are checked before it runs. One that takes `force`
+    itself passes it to a function that does the checking.
+    """
 
     @functools.wraps(command)
     def with_groups(**values: Any) -> None:
-        _refuse_overwritten_inputs([flag.name for flag in flat if _is_output(flag)], values)
+        if is_checked_here:
+            outputs.check(command.__module__.rpartition(".")[2], values)
         _call(command, values)
 
-    flat = list({flag.name: flag.replace(kind=flag.KEYWORD_ONLY) for flag in _flatten(command)}.values())
+    flags = {flag.name: flag.replace(kind=flag.KEYWORD_ONLY) for flag in _flatten(command)}
+    if is_checked_here := "force" not in flags and not outputs.OPTIONS.isdisjoint(flags):
+        flags["force"] = inspect.Parameter(
+            "force", inspect.Parameter.KEYWORD_ONLY, default=False, annotation=Force
+        )
+    flat = list(flags.values())
     with_groups.__signature__ = inspect.Signature(flat)  # type: ignore[attr-defined]
     with_groups.__annotations__ = {flag.name: flag.annotation for flag in flat}
     return with_groups
@@ -47,42 +59,9 @@ def file_option(text: str) -> Any:
     return typer.Option(help=text, metavar="FILE", show_default=False)
 
 
-def output_option(text: str, results: bool = False) -> Any:
-    """A file to write, which may replace a saved result only if it is for `results`."""
-    guard = _refuse_vectors if results else _refuse_vectors_and_results
-    return typer.Option(help=text, metavar="FILE", show_default=False, callback=guard)
-
-
-def _refuse_vectors(path: Path | None) -> Path | None:
-    """If an option's file name is forgotten, the next input stands in its place and must not be lost."""
-    if path and path.is_file():
-        from wvbench.formats import holds_vectors
-
-        if holds_vectors(path):
-            raise WvbenchError(f"{path}: holds vectors, and would be overwritten; name another output file")
-    return path
-
-
-def _refuse_vectors_and_results(path: Path | None) -> Path | None:
-    if path and path.is_file():
-        from wvbench.results import Result
-
-        if Result.found_at(path):
-            raise WvbenchError(f"{path}: holds a saved result, and would be overwritten; name another file")
-    return _refuse_vectors(path)
-
-
-def _refuse_overwritten_inputs(outputs: list[str], values: dict[str, Any]) -> None:
-    listed = [it for each in values.values() for it in (each if isinstance(each, list) else [each])]
-    paths = [os.path.realpath(each) for each in listed if isinstance(each, str | Path)]
-    for output in filter(None, map(values.get, outputs)):
-        if output.is_file() and paths.count(os.path.realpath(output)) > 1:
-            raise WvbenchError(f"{output}: this command uses it already; name another output file")
-
-
-def _is_output(parameter: inspect.Parameter) -> bool:
-    option = getattr(parameter.annotation, "__metadata__", [None])[0]
-    return getattr(option, "callback", None) in (_refuse_vectors, _refuse_vectors_and_results)
+def output_option(text: str) -> Any:
+    """A file to write. `cli.outputs` must know its kind."""
+    return file_option(text)
 
 
 def _flatten(function: Callable[..., Any]) -> Iterator[inspect.Parameter]:

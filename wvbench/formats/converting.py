@@ -1,24 +1,11 @@
 """Rewrite vectors in another format."""
 
-from pathlib import Path
-
 import numpy as np
 
 from wvbench.core.errors import WvbenchError, warn
 from wvbench.core.vectors import TokenComposer, Vectors, unit_rows
 from wvbench.formats import registry
-from wvbench.formats.loading import source_files
-from wvbench.formats.readers import projector
 from wvbench.formats.writing import unwritable_rows
-from wvbench.io.files import StrPath
-
-
-def protect_inputs(source: str, vocab: StrPath | None, target: Path, format: str) -> None:
-    """Refuse to write over the source or its word list, as a conversion can lose words and n-grams."""
-    inputs = source_files(source, vocab=vocab) if Path(source).exists() else []
-    for output in [target, *([projector.labels_path(target)] if format == "projector" else [])]:
-        if output.exists() and any(output.samefile(path) for path in inputs):
-            raise WvbenchError(f"{output}: it is one of the files being converted; choose another name")
 
 
 def prepare(

@@ -1,11 +1,12 @@
-"""Package data, digests and atomic writes."""
+"""Package data, digests, atomic writes and locks."""
 
 import hashlib
 import json
 import os
 import secrets
+import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Literal
 
@@ -27,24 +28,67 @@ def sha256(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def is_stream(path: Path) -> bool:
+    """Whether it is a device or a pipe, as /dev/stdout is, which is written to and never replaced."""
+    return path.exists() and not (path.is_file() or path.is_dir())
+
+
+@contextmanager
+def writing(path: StrPath) -> Iterator[None]:
+    """Name the file in any error of the system's."""
+    try:
+        yield
+    except OSError as error:
+        raise WvbenchError(f"{path}: cannot be written: {error.strerror or error}") from error
+
+
 @contextmanager
 def atomic(path: StrPath) -> Iterator[Path]:
-    """Yield a path to write to, which replaces `path` only if the block finishes."""
-    target = Path(path)
-    try:
-        if target.exists() and not target.is_file():  # /dev/stdout or a pipe cannot be replaced
-            yield target
+    """Yield a path to write to. Only if the block finishes does it replace `path`, whose permissions stay."""
+    with writing(path):
+        if is_stream(Path(path)):
+            with suppress(BrokenPipeError):  # its reader has seen enough
+                yield Path(path)
             return
-        target = target.resolve()
+        target = Path(os.path.realpath(path))
         target.parent.mkdir(parents=True, exist_ok=True)
-        draft = target.with_name(f".{secrets.token_hex(4)}.{target.name[-100:]}")
+        draft = _hidden_beside(target, secrets.token_hex(4))
         try:
+            if target.exists():
+                draft.touch(0o600)  # the file may be private
             yield draft
+            with suppress(FileNotFoundError, PermissionError):  # it is new, or its disk has no permissions
+                shutil.copymode(target, draft)
+                if hasattr(os, "chown"):
+                    os.chown(draft, -1, target.stat().st_gid)
+                    os.chown(draft, target.stat().st_uid, -1)
             draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise WvbenchError(f"{path}: cannot be written: {error.strerror or error}") from error
+
+
+@contextmanager
+def locked(path: StrPath, *, wait: bool) -> Iterator[None]:
+    """Keep other runs from a file or folder. If one has it, wait or refuse. A lock ends with its process."""
+    from filelock import FileLock, Timeout
+
+    lock = FileLock(_hidden_beside(Path(os.path.realpath(path)), "lock"))
+    with writing(path):
+        try:
+            lock.acquire(blocking=wait)
+        except Timeout:
+            raise WvbenchError(
+                f"{path}: another run is writing to it; wait for that one, or choose another name"
+            ) from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def _hidden_beside(path: Path, tag: str) -> Path:
+    """The name is cut to fit, and keeps its extension."""
+    return path.with_name(f".{tag}.{os.fsencode(path.name)[-200:].decode(errors='ignore')}")
 
 
 def write_text(path: StrPath, text: str) -> None:

@@ -1,8 +1,10 @@
 """From what a user lists (vectors, saved results, folders of either) to models with distinct names."""
 
 import os
+import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import chain, count, zip_longest
 from pathlib import Path
@@ -11,29 +13,81 @@ from typing import Any
 from wvbench import formats
 from wvbench.core.errors import WvbenchError
 from wvbench.core.vectors import Vectors
+from wvbench.io.outputs import is_within
 from wvbench.results import Result
 from wvbench.running.models import Model, ModelLike
 
 Models = ModelLike | Iterable[ModelLike] | Mapping[str, ModelLike]
 
+_SCHEMES = ("hf:", "baseline:", "encoder:")
+
 
 def gather(
-    listed: Models, reading: Mapping[str, Any], problems: list[WvbenchError] | None = None
+    listed: Models,
+    reading: Mapping[str, Any],
+    problems: list[WvbenchError] | None = None,
+    outputs: Iterable[Path | None] = (),
 ) -> list[Model]:
-    """A dict gives its own names. A result that cannot be read raises, or is added to `problems` if given."""
+    """A dict gives its own names, and so does NAME=PATH.
+
+    A result that cannot be read raises, or is added to `problems` if given. `outputs` are as for `entries`.
+    """
     if isinstance(listed, Mapping):
         return [replace(one_model(source, reading), name=str(name)) for name, source in listed.items()]
     several = isinstance(listed, Iterable) and not isinstance(listed, str | Vectors | Result)
     sources: Any = listed if several else [listed]
+    named = [split_name(source) if isinstance(source, str) else (None, source) for source in sources]
+    for name, times in Counter(name for name, _ in named if name).items():
+        if times > 1:
+            raise WvbenchError(f"the name {name!r} is given to {times} inputs")
     found: list[tuple[Model, str | None]] = []
-    for source in sources if reading.get("member") else _expanded(sources):
-        try:
-            found += [(model, Model(source).address) for model in _models_in(source, reading)]
-        except WvbenchError as error:
-            if problems is None:
-                raise
-            problems.append(error)
+    for name, source in named:
+        own: list[tuple[Model, str | None]] = []
+        for entry in [source] if reading.get("member") else _expanded(source, outputs):
+            try:
+                own += [(model, Model(entry).address) for model in _models_in(entry, reading)]
+            except WvbenchError as error:
+                if problems is None:
+                    raise
+                problems.append(error)
+        if name:
+            own = [
+                (replace(model, name=f"{name}/{model.name}" if len(own) > 1 else name), None)
+                for model, _ in own
+            ]
+        found += own
     return _distinctly_named(found)
+
+
+def split_name(argument: str) -> tuple[str | None, str]:
+    """The two parts of NAME=PATH. A path that exists is never split, and either part may hold an = sign."""
+    if _is_address(argument):
+        return None, argument
+    for sign in re.finditer("=", argument):
+        name, address = argument[: sign.start()].strip(), argument[sign.end() :]
+        if name and _is_address(address):
+            return name, os.path.expanduser(address)  # noqa: PTH111 (the shell does not, after an = sign)
+    return None, argument
+
+
+def entries(folder: Path, outputs: Iterable[Path | None] = ()) -> list[Path]:
+    """The folder if it is one model, or else the models and results in it.
+
+    A run's own `outputs` from last time are left out: those that hold only results of these very models.
+    """
+    models = formats.find_models(folder)
+    if models == [folder]:
+        return models
+    names = {formats.model_name(model) for model in models} | {model.name for model in models}
+
+    def is_rewritten(path: Path) -> bool:
+        with suppress(WvbenchError):
+            if any(output and is_within(path, output) for output in outputs):
+                return all(result.model.name in names for result in Result.load_all(path))
+        return False
+
+    results = [path for path in folder.glob("[!.]*.json") if Result.found_at(path) and not is_rewritten(path)]
+    return sorted(models + results)
 
 
 def one_model(source: ModelLike, reading: Mapping[str, Any]) -> Model:
@@ -43,21 +97,19 @@ def one_model(source: ModelLike, reading: Mapping[str, Any]) -> Model:
     return models[0]
 
 
-def _expanded(sources: Iterable[ModelLike]) -> Iterator[ModelLike]:
-    for source in sources:
-        address = Model(source).address
-        if address == "":
-            raise WvbenchError("an input's name is empty; is a variable not set?")
-        if address is None or not Path(address).is_dir():
-            yield source
-            continue
-        folder = Path(address)
-        models = formats.find_models(folder)
-        if models != [folder]:
-            models = sorted(models + [path for path in folder.glob("[!.]*.json") if Result.found_at(path)])
-        if not models:
-            raise WvbenchError(f"{source}: the folder holds no vectors and no results")
-        yield from models
+def _is_address(text: str) -> bool:
+    return text.startswith(_SCHEMES) or os.path.lexists(os.path.expanduser(text))  # noqa: PTH111
+
+
+def _expanded(source: ModelLike, outputs: Iterable[Path | None]) -> Sequence[ModelLike]:
+    address = Model(source).address
+    if address == "":
+        raise WvbenchError("an input's name is empty; is a variable not set?")
+    if address is None or not Path(address).is_dir():
+        return [source]
+    if not (found := entries(Path(address), outputs)):
+        raise WvbenchError(f"{source}: the folder holds no vectors and no results")
+    return found
 
 
 def _models_in(source: ModelLike, reading: Mapping[str, Any]) -> list[Model]:

@@ -31,7 +31,6 @@ def run(
     """Write vectors in another format."""
     from wvbench.formats import converting, saving
 
-    converting.protect_inputs(source, reading.vocab, output, saving.check_writable(output, to))
     vectors = reading.load(source)
     format = saving.output_format(vectors, output, to)
     vectors = converting.prepare(

@@ -18,7 +18,7 @@ def run(
     workers: WorkerFlags,
     reporting: ReportFlags,
     json: Annotated[
-        Path | None, output_option("Save the result; for several models, a list of them.", results=True)
+        Path | None, output_option("Save the result; for several models, a list of them.")
     ] = None,
     out: OutFolder = None,
 ) -> None:
@@ -32,7 +32,7 @@ def run(
 
     page = reporting.build()
     problems: list[WvbenchError] = []
-    models = gather(vectors, scoring.reading, problems)
+    models = gather(vectors, scoring.reading, problems, outputs=[json, out])
     several = len(models) > 1
 
     def show_result(result: Result) -> None:
