@@ -97,7 +97,7 @@ def test_help_imports_nothing_heavy():
 def test_an_option_that_lacks_its_file_name_never_overwrites_vectors(cli, file, command, option):
     before = file.read_bytes()
     run = cli(command, option, file, file)
-    assert (run.status, "holds vectors" in run.err, file.read_bytes()) == (2, True, before)
+    assert (run.status, "this run reads it" in run.err, file.read_bytes()) == (2, True, before)
 
 
 def test_outputs_replace_their_own_kind_and_never_a_result(cli, file, tmp_path, monkeypatch):

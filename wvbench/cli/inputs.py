@@ -15,6 +15,7 @@ from wvbench.io.source import DiskSource
 from wvbench.running.naming import entries, split_name
 
 _TEXTS = ("corpus", "heldout")  # every file in such a folder is read
+_NO_PATHS = ("member", "tensor", "format", "to")
 
 
 class Inputs:
@@ -24,7 +25,7 @@ class Inputs:
         self._member = values.get("member") or ""
         self._outputs = [output.path for output in outputs]
         self._texts = [path for name in _TEXTS for path in _paths(values.get(name), Path())]
-        self._named = list(_paths(values, Path()))
+        self._named = list(_paths([values[name] for name in values if name not in _NO_PATHS], Path()))
         for path in self._named:  # it grows, as rules name a suite's TOML, and that names its data
             if path.suffix == ".toml" and path.is_file():
                 with suppress(WvbenchError):  # the command itself says what is wrong with it

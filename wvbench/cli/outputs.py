@@ -42,7 +42,7 @@ _JSON_KINDS = {
     "trend": json_kind("a saved trend", "verdict", "versions"),
 }
 OPTIONS = {*_KINDS, "json", "output"}
-"""The parameters that name an output, in any command. Every other path that a command is given is an input."""
+"""The parameters that name an output, in any command. Every other path is an input."""
 
 
 def check(command: str, values: Mapping[str, Any]) -> None:

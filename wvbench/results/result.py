@@ -34,6 +34,10 @@ class ModelInfo(Record):
     rows: int
     dim: int
     training: dict[str, Any] | None = None
+    bytes: int | None = None
+    """The size of its numbers, subword tables included. Results of earlier versions lack it."""
+    input_table: bool = False
+    """Whether the vectors are a transformer's input table, which was not trained to stand alone."""
 
 
 def _with_outcomes(scores: Any) -> Any:

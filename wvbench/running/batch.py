@@ -86,7 +86,7 @@ def _saved_suites(models: Sequence[Model]) -> list[str]:
 
 def _for_vectors(models: Sequence[Model], run: Run) -> Run:
     saved = _saved_suites(models)
-    wanted = run.suites or saved or DEFAULT_SUITES
+    wanted = run.suites_or(saved or DEFAULT_SUITES)
     # A user's suite that is named only as a saved result knows it cannot be read, and stays missing.
     readable = [suite for suite in wanted if suite not in saved or suite in built_in()]
     if not readable:
