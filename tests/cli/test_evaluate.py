@@ -113,4 +113,4 @@ def test_outputs_replace_their_own_kind_and_never_a_result(cli, file, tmp_path, 
             == 0
         )
         assert cli("diagnose", file, "-s", "rg65", "--json", "d.json").status == 0
-    assert "holds a saved result" in cli("compare", "--json", "r.json", "c.json").err
+    assert "is not a saved comparison" in cli("compare", "--json", "r.json", "c.json").err
