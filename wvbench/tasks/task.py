@@ -1,15 +1,18 @@
 """What a task is. Nothing outside this package asks which task a suite has; it asks the task."""
 
 from abc import abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import is_dataclass
 from typing import Any, ClassVar, NamedTuple
 
+import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from wvbench.core.errors import WvbenchError, first_problem
 from wvbench.core.lookup import Lookup
+from wvbench.core.stats import Array
 from wvbench.render import figures
-from wvbench.render.blocks import Scatter, Table
+from wvbench.render.blocks import Cell, Scatter, Table
 from wvbench.tasks import outcomes
 from wvbench.tasks.means import MeanOutcomes
 from wvbench.tasks.needs import Needs
@@ -44,6 +47,13 @@ class Mistakes(NamedTuple):
     """For a diagnosis's JSON, under `errors.SUITE`."""
 
 
+def records_of(items: outcomes.Outcomes, chosen: Array) -> list[dict[str, Any]]:
+    """Some items as plain records, for `Mistakes`."""
+    columns = {name: np.asarray(column, object)[chosen] for name, column in items.columns().items()}
+    del columns["covered"]
+    return [dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True)]
+
+
 class Task(Reader):
     """One kind of suite. A subclass needs `name`, `roles`, `metrics`, `read` and `score`."""
 
@@ -71,6 +81,14 @@ class Task(Reader):
     def metric(self, name: str) -> Metric:
         """What a metric means. One of a section, as in `3cosmul.family`, means what the suite's does."""
         return self.metrics.get(name.partition(".")[0]) or Metric(label=name)
+
+    def words(self, data: Any) -> list[str]:
+        """The words that scoring looks up, each once. By default, every text in the data."""
+        return list(dict.fromkeys(_texts_in(data)))
+
+    def texts(self, data: Any) -> list[str]:
+        """The texts that an encoder is given whole, in place of `words`."""
+        return []
 
     def needs(self, data: Any, scores: SuiteResult, lookup: Lookup) -> Needs | None:
         """The words that each item needs, so that a diagnosis can count what a missing word costs."""
@@ -102,10 +120,28 @@ class Task(Reader):
         """Tables for a report, which set the models side by side."""
         return ()
 
+    def metrics_table(self, title: str, subject: str, by_name: Mapping[str, SuiteResult]) -> Table:
+        """Every metric of the task, with a row for each model or suite."""
+        rows = [
+            [Cell(name, kind="name"), *(figures.score(scores.metrics.get(metric)) for metric in self.metrics)]
+            for name, scores in by_name.items()
+        ]
+        return Table(title, [subject, *(f">{metric.label}" for metric in self.metrics.values())], rows)
+
     def scatter(self, scores: SuiteResult) -> Scatter | None:
         """A chart of one model's items, for a report."""
         return None
 
     def mistakes(self, suite: str, scores: SuiteResult, count: int) -> Mistakes | None:
-        """Where one model goes most wrong, with about `count` examples in the table."""
+        """Where one model goes most wrong, with about `count` examples. The scores may be saved ones."""
         return None
+
+
+def _texts_in(data: Any) -> Iterator[str]:
+    if isinstance(data, str):
+        yield data
+    elif is_dataclass(data):
+        yield from _texts_in(vars(data))
+    elif isinstance(data, Iterable):
+        for part in data.values() if isinstance(data, Mapping) else data:
+            yield from _texts_in(part)

@@ -32,6 +32,9 @@ class Analogy(AnalogyReader, Task):
             return SuiteResult.unavailable("the model has no word list to search for answers")
         return summarise(answer(data, lookup, options), data, lookup.protocol)
 
+    def words(self, data: Analogies) -> list[str]:
+        return super().words(data.pairs)
+
     def needs(self, data: Analogies, scores: SuiteResult, lookup: Lookup) -> Needs:
         return Questions(data, lookup, AnalogyOptions(**scores.options)).needs
 

@@ -63,6 +63,10 @@ class Probe(Task):
             data, self.name, lookup, finetune=options.finetune, reference=reference, device=options.device
         )
 
+    def words(self, data: Labelled) -> list[str]:
+        sentences = data.train + data.dev + data.test
+        return list(dict.fromkeys(token for sentence in sentences for token in sentence.tokens))
+
     def needs(self, data: Labelled, scores: SuiteResult, lookup: Lookup) -> Needs:
         """A probe's coverage is by token, so its items here are its test tokens."""
         numbers: dict[str, int] = {}

@@ -1,0 +1,1 @@
+"""Retrieval: does a query find its relevant items among its nearest neighbours?"""
