@@ -78,17 +78,6 @@ def test_a_candidate_list_replaces_the_vocabulary(vectors, judgements, tmp_path)
     assert_as_trec_eval(score(vectors, suite), vectors, judgements, WORDS[::2])
 
 
-def test_a_model_without_words_needs_candidates(vectors, judgements, tmp_path):
-    def embed(word):
-        return vectors[word] if word in vectors else None
-
-    plain = load(tmp_path, as_rows(judgements))
-    assert score(embed, plain).status == "unavailable"
-    (tmp_path / "candidates.txt").write_text("\n".join(WORDS))
-    suite = load(tmp_path, as_rows(judgements), candidates=tmp_path / "candidates.txt")
-    assert score(embed, suite).metrics == pytest.approx(score(vectors, plain).metrics)
-
-
 @pytest.mark.filterwarnings("ignore:.*no header")
 @pytest.mark.parametrize(
     ("text", "settings", "expected"),

@@ -8,9 +8,10 @@ from wvbench.catalog.suite import Suite, option
 from wvbench.core.errors import WvbenchError
 from wvbench.core.lookup import Lookup
 from wvbench.core.progress import progress
+from wvbench.core.protocol import Protocol
 from wvbench.core.stats import Array
 from wvbench.core.threads import map_in_threads, thread_count
-from wvbench.core.vectors import Matrix, unit_rows
+from wvbench.core.vectors import Matrix, Vectors, unit_rows
 from wvbench.io.files import read_text
 
 NO_WORD_LIST = f"the model has no word list to search for answers; give one with {option('candidates=FILE')}"
@@ -30,7 +31,11 @@ def read_candidates(suite: Suite) -> list[str]:
 
 def searched(lookup: Lookup, candidates: list[str]) -> Lookup:
     """The table that a search runs over."""
-    return lookup.over(candidates) if candidates else lookup
+    if not candidates:
+        return lookup
+    found = lookup.find(candidates)
+    table = Vectors(candidates, found.vectors * found.covered[:, None])
+    return Lookup(table, Protocol(case=lookup.protocol.case))
 
 
 def candidate_blocks(pool: Lookup) -> Iterator[tuple[Array, Matrix]]:

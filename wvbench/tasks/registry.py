@@ -14,6 +14,7 @@ BUILT_IN = {
     "analogy": "wvbench.tasks.analogy.task:Analogy",
     "classification": "wvbench.tasks.probes.task:Classification",
     "tagging": "wvbench.tasks.probes.task:Tagging",
+    "context": "wvbench.tasks.context.task:Context",
     "retrieval": "wvbench.tasks.retrieval.task:Retrieval",
 }
 

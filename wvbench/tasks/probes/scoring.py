@@ -61,7 +61,7 @@ def score(
         intervals=intervals,
         stored_coverage=np.mean(sources == Origin.STORED),
         notes=notes,
-        items=_outcomes(encoded, found, *test.outcomes(labels["frozen"])),
+        items=_outcomes(encoded, found, *test.outcomes(labels["frozen"]), metrics["majority"] or 0.0),
     )
 
 
@@ -125,7 +125,9 @@ def _summary(
     return metrics, {name: stats.interval(values[:, 1:].mean(axis=0)) for name, values in series.items()}
 
 
-def _outcomes(encoded: Encoded, found: Found, hits: Array, trials: Array) -> SentenceOutcomes:
+def _outcomes(encoded: Encoded, found: Found, hits: Array, trials: Array, chance: float) -> SentenceOutcomes:
     tested = np.unique(encoded.test.tokens)
     words = [encoded.words[number] for number in tested]
-    return SentenceOutcomes(words=words, sources=found.sources[tested], hits=hits, trials=trials)
+    return SentenceOutcomes(
+        words=words, sources=found.sources[tested], hits=hits, trials=trials, chance=chance
+    )
