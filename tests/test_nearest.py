@@ -1,3 +1,5 @@
+from itertools import product
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -42,3 +44,25 @@ def test_a_word_is_never_its_own_neighbour():
     vectors = wvbench.Vectors(["cat", "Cat", "dog"], [[1, 0], [1, 0.1], [1, 1]])
     protocol = wvbench.Protocol(analogy_inputs="allow")
     assert [word for word, _ in wvbench.neighbours(vectors, "cat", protocol=protocol)] == ["dog"]
+
+
+def test_a_list_of_words_gives_what_a_call_for_each_does(good_vectors):
+    words = good_vectors.words[:200:2]  # more queries than dimensions, so the rows are scaled instead
+    for word, near in zip(words, wvbench.neighbours(good_vectors, words, 3), strict=True):
+        assert dict(near) == pytest.approx(dict(wvbench.neighbours(good_vectors, word, 3)), abs=1e-5)
+    assert wvbench.neighbours(good_vectors, []) == []
+
+
+def test_any_number_of_case_variants_is_left_out():
+    variants = list(map("".join, product("wW", "oO", "rR", "dD")))
+    vectors = wvbench.Vectors([*variants, "near", "far"], [[1, 0]] * 16 + [[1, 1], [0, 1]])
+    assert [word for word, _ in wvbench.neighbours(vectors, "word", 2)] == ["near", "far"]
+
+
+@pytest.mark.parametrize("length", [1e-3, 1e-30, 1e30])
+def test_a_matrix_changed_in_place_gives_fresh_answers(length):
+    matrix = np.random.default_rng(0).standard_normal((50, 8), np.float32)
+    vectors = wvbench.Vectors(map(str, range(50)), matrix)
+    assert wvbench.neighbours(vectors, "0", 1)[0][0] != "49"
+    matrix[49] = matrix[0] * length
+    assert wvbench.neighbours(vectors, "0", 1) == [("49", pytest.approx(1))]

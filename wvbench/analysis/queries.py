@@ -1,7 +1,8 @@
 """Single questions, through the lookup that scores the suites."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import zip_longest
+from typing import overload
 
 import numpy as np
 
@@ -20,18 +21,30 @@ from wvbench.tasks.analogy.search import methods
 Ranked = list[tuple[str, float]]
 
 
-def neighbours(
+@overload
+def neighbours(  # type: ignore[overload-overlap]
     vectors: VectorsLike, word: str, count: int = 10, protocol: Protocol | str = "default"
-) -> Ranked:
-    """The nearest words with their cosines, best first.
+) -> Ranked: ...
+@overload
+def neighbours(
+    vectors: VectorsLike, word: Iterable[str], count: int = 10, protocol: Protocol | str = "default"
+) -> list[Ranked]: ...
+def neighbours(
+    vectors: VectorsLike, word: str | Iterable[str], count: int = 10, protocol: Protocol | str = "default"
+) -> Ranked | list[Ranked]:
+    """The nearest words with their cosines, best first; or for several words, such a list for each.
 
     Args:
         vectors: As for `evaluate`.
         word: The word whose neighbours are wanted. It and its case variants are never among them.
+            A list of words is searched in one pass, which is much quicker than a call for each.
         count: How many to give.
         protocol: Decides how the word is looked up, and which rows can be neighbours.
     """
-    return neighbours_of(Lookup(Model(vectors).load(), as_protocol(protocol)), [word], count)[0]
+    lookup = Lookup(Model(vectors).load(), as_protocol(protocol))
+    if isinstance(word, str):
+        return neighbours_of(lookup, [word], count)[0]
+    return neighbours_of(lookup, list(word), count)
 
 
 def analogy(

@@ -14,6 +14,7 @@ from wvbench.core.vectors import Matrix, unit_rows
 
 _QUERIES_AT_ONCE = 512
 _ROWS_AT_ONCE = 4096
+_SPARE = 6
 
 
 class Nearest(NamedTuple):
@@ -49,10 +50,10 @@ def nearest(
         shortlists = [_Shortlist(len(terms[0][batch]), count) for batch in batches]
         for start in own_starts:
             stop = min(start + _ROWS_AT_ONCE, len(is_candidate))
-            unit = unit_rows(matrix[start:stop])
-            unusable = ~is_candidate[start:stop] | (np.vecdot(unit, unit) == 0)
+            block = _Block(matrix[start:stop], len(terms) * len(terms[0]))
+            unusable = np.flatnonzero(~is_candidate[start:stop] | block.is_zero)
             for batch, shortlist, (query, row) in zip(batches, shortlists, barred, strict=True):
-                scores = combine(*(term[batch] @ unit.T for term in terms))
+                scores = combine(*(block.cosines(term[batch]) for term in terms))
                 inside = (row >= start) & (row < stop)
                 scores[:, unusable] = scores[query[inside], row[inside] - start] = -np.inf
                 shortlist.offer(scores, start)
@@ -62,7 +63,7 @@ def nearest(
     threads = min(thread_count(), len(starts))
     with progress("Finding neighbours", len(starts)) as advance:
         shares = map_in_threads(scan, [starts[first::threads] for first in range(threads)])
-    found = map_in_threads(_merged, zip(*shares, strict=True))
+    found = list(map(_merged, zip(*shares, strict=True)))
     return Nearest(
         np.concatenate([part.rows for part in found]), np.concatenate([part.scores for part in found])
     )
@@ -71,10 +72,22 @@ def nearest(
 def nearest_words(lookup: Lookup, words: Sequence[str], count: int) -> list[list[tuple[str, float]]]:
     """Each word's neighbours and their cosines, without its own case variants. An uncovered word has none."""
     found = lookup.find(words)
-    best = nearest(lookup.vectors.matrix, found.vectors, count, lookup.is_word, lookup.rows_of(words))
-    return [
-        near if covered else [] for near, covered in zip(as_words(best, lookup), found.covered, strict=True)
-    ]
+    # Finding a word's variants means folding every key, so search a little further and leave them out after.
+    own_rows = [[row] for row in found.rows.tolist()]
+    best = nearest(lookup.vectors.matrix, found.vectors, count + _SPARE, lookup.is_word, own_rows)
+    neighbours = []
+    for word, row, covered, near in zip(
+        words, found.rows, found.covered, as_words(best, lookup), strict=True
+    ):
+        own = {lookup.fold(word), lookup.fold(lookup.word(row) if row >= 0 and lookup.is_word[row] else word)}
+        others = [(other, cosine) for other, cosine in near if lookup.fold(other) not in own]
+        if covered and len(others) < count and len(near) == count + _SPARE:
+            vector, variants = lookup.find([word]).vectors, lookup.rows_of([word])
+            (others,) = as_words(
+                nearest(lookup.vectors.matrix, vector, count, lookup.is_word, variants), lookup
+            )
+        neighbours.append(others[:count] if covered else [])
+    return neighbours
 
 
 def as_words(best: Nearest, lookup: Lookup) -> list[list[tuple[str, float]]]:
@@ -87,6 +100,27 @@ def as_words(best: Nearest, lookup: Lookup) -> list[list[tuple[str, float]]]:
 def _as_pairs(excluded: Sequence[Sequence[int]]) -> tuple[Array, Array]:
     queries = np.repeat(np.arange(len(excluded)), [len(rows) for rows in excluded])
     return queries, np.fromiter(chain.from_iterable(excluded), np.intp)
+
+
+class _Block:
+    """Some rows of the table. Their lengths are never kept between searches, since a table may be changed."""
+
+    def __init__(self, rows: Matrix, queries: int) -> None:
+        with np.errstate(over="ignore"):
+            lengths = np.sqrt(np.einsum("ij,ij->i", rows, rows))
+        # With fewer queries than dimensions, it is quicker to scale the products than the rows.
+        if queries < rows.shape[1] and lengths.min() > 1e-15 and lengths.max() < 1e15:
+            self._rows, self._lengths = rows, lengths
+            self.is_zero = np.zeros(len(rows), bool)
+        else:
+            self._rows, self._lengths = unit_rows(rows), None
+            self.is_zero = np.vecdot(self._rows, self._rows) == 0
+
+    def cosines(self, unit_queries: Matrix) -> Matrix:
+        products = unit_queries @ self._rows.T
+        if self._lengths is not None:
+            products /= self._lengths
+        return products
 
 
 class _Shortlist:
@@ -102,8 +136,12 @@ class _Shortlist:
         """Blocks must come in the order of their rows, since a later one has to do better than tie."""
         if not self.hits and self.count < scores.shape[1]:
             self._to_beat = np.nextafter(np.partition(scores, -self.count)[:, -self.count], -np.inf)
-        query, column = np.divmod(np.flatnonzero(scores > self._to_beat[:, None]), scores.shape[1])
-        self.hits.append((query, column + first_row, scores[query, column]))
+        gaining = np.flatnonzero(scores.max(axis=1) > self._to_beat)
+        if self.hits and not len(gaining):
+            return
+        beats = scores[gaining] > self._to_beat[gaining, None]
+        place, column = np.divmod(np.flatnonzero(beats), scores.shape[1])
+        self.hits.append((gaining[place], column + first_row, scores[gaining[place], column]))
         if sum(len(hit[0]) for hit in self.hits) > 2 * self.queries * self.count:
             best = _merged([self])
             filled = best.rows >= 0
