@@ -1,6 +1,5 @@
 """The `wvbench` command. Each module in `commands` is one subcommand, whose function is `run`."""
 
-import io
 import pkgutil
 import sys
 import traceback
@@ -14,7 +13,15 @@ from wvbench import __version__
 from wvbench.cli import commands
 from wvbench.cli.flags import expand_flags
 from wvbench.cli.logs import printing_logs
-from wvbench.core.errors import BatchError, WvbenchError, WvbenchWarning, one_line_warning, printable
+from wvbench.cli.process import ending_cleanly, safe_stderr, safe_stdout
+from wvbench.core.errors import (
+    BatchError,
+    WvbenchError,
+    WvbenchWarning,
+    blaming_the_machine,
+    one_line_warning,
+    printable,
+)
 
 BAD_INPUT, INTERNAL_ERROR = 2, 3
 
@@ -39,16 +46,15 @@ def build_app(wanted: str | None = None) -> typer.Typer:
 
 
 def main(arguments: list[str] | None = None) -> None:
-    arguments = sys.argv[1:] if arguments is None else arguments
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # a word that the console cannot show is no crash
-    with warnings.catch_warnings(), printing_logs():
+    words = sys.argv[1:] if arguments is None else arguments
+    command = next((word for word in words if not word.startswith("-")), None)
+    with ending_cleanly(), safe_stderr(), warnings.catch_warnings(), printing_logs():
         warnings.simplefilter("default", WvbenchWarning)
         warnings.showwarning = one_line_warning
         try:
-            build_app(next((word for word in arguments if not word.startswith("-")), None))(
-                arguments, prog_name="wvbench"
-            )
+            with safe_stdout(), blaming_the_machine():
+                # Only if it is left to read sys.argv itself does Click expand wildcards on Windows.
+                build_app(command)(arguments, prog_name="wvbench")
         except WvbenchError as error:
             for problem in error.problems if isinstance(error, BatchError) else [error]:
                 print(f"error: {printable(str(problem))}", file=sys.stderr)

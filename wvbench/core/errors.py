@@ -14,6 +14,13 @@ if TYPE_CHECKING:
 # Controls can drive a terminal or break XML, and direction overrides can reorder a whole line.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
+# torch, the system's loader and Python's threads report a lack of memory only in the words of other errors.
+_NO_MEMORY = re.compile(
+    r"out of memory|can(no|')t allocate memory|not enough memory|ALLOC_FAILED|bad_alloc|"
+    r"can't start new thread|failed to map segment",
+    re.IGNORECASE,
+)
+
 
 class WvbenchError(Exception):
     """The base of every error that the user can mend."""
@@ -61,6 +68,20 @@ def first_problem(error: "ValidationError") -> str:
     problem = error.errors()[0]
     place, message = ".".join(map(str, problem["loc"])), problem["msg"].removeprefix("Value error, ")
     return f"{place}: {message}" if place else message
+
+
+@contextmanager
+def blaming_the_machine() -> Iterator[None]:
+    """Turn a lack of memory, and any refusal by the system, into an error that the user can act on."""
+    try:
+        yield
+    except (MemoryError, RuntimeError, ImportError, OSError) as error:
+        if isinstance(error, MemoryError) or _NO_MEMORY.search(str(error)):
+            place = " on the GPU" if re.search("CUDA|CUBLAS|CUDNN", str(error)) else ""
+            raise WvbenchError(f"there is not enough memory{place}") from error
+        if isinstance(error, OSError) and error.strerror:
+            raise WvbenchError(f"{error.filename or 'the system reports'}: {error.strerror}") from error
+        raise
 
 
 @contextmanager

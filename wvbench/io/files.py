@@ -72,8 +72,10 @@ def locked(path: StrPath, *, wait: bool) -> Iterator[None]:
     """Keep other runs from a file or folder. If one has it, wait or refuse. A lock ends with its process."""
     from filelock import FileLock, Timeout
 
-    lock = FileLock(_hidden_beside(Path(os.path.realpath(path)), "lock"))
+    marker = _hidden_beside(Path(os.path.realpath(path)), "lock")
+    lock = FileLock(marker)
     with writing(path):
+        marker.parent.mkdir(parents=True, exist_ok=True)
         try:
             lock.acquire(blocking=wait)
         except Timeout:
@@ -83,6 +85,8 @@ def locked(path: StrPath, *, wait: bool) -> Iterator[None]:
     try:
         yield
     finally:
+        with suppress(OSError):  # a waiting run sees that the file is gone, and locks a new one
+            marker.unlink()
         lock.release()
 
 

@@ -1,35 +1,31 @@
 """One way to run many jobs: in this process, in local workers, or on a Dask cluster."""
 
+import logging
 import os
 import signal
 import warnings
 from collections.abc import Callable, Generator, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
-from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Executor, Future, wait
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from importlib import import_module
 from itertools import islice
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 from threadpoolctl import threadpool_limits
 
-from wvbench.core.errors import WvbenchError, needs_extra, one_line_warning
+from wvbench import __version__
+from wvbench.core.errors import WvbenchError, blaming_the_machine, needs_extra, one_line_warning
 from wvbench.core.progress import progress
 from wvbench.core.threads import thread_count
 
 Job = TypeVar("Job")
 Outcome = TypeVar("Outcome")
+Finished = Generator[tuple[int, Any], None, None]
 
+_DIED = "its worker died, perhaps for lack of memory"
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "RAYON_NUM_THREADS")
-
-
-class _Pool(NamedTuple):
-    size: int
-    """How many jobs are submitted at once."""
-    new_executor: Callable[[], Executor]
-    death: type[Exception]
-    """What a job raises when its worker has died."""
 
 
 @dataclass(frozen=True)
@@ -48,13 +44,12 @@ class Workers:
         """Yield each job's number and outcome as it finishes. A job's bad input does not stop the rest."""
         attempts = [partial(_attempt, work, job) for job in jobs]
         if self.scheduler:
-            on_one_core = [partial(_on_one_core, attempt) for attempt in attempts]
-            finished = _as_finished(on_one_core, _cluster(self.scheduler, len(jobs)))
+            finished = _on_cluster(attempts, self.scheduler)
         elif len(jobs) <= 1:  # a lone job shows its own progress
             yield from enumerate(attempt() for attempt in attempts)
             return
         elif self.jobs > 1:
-            finished = _as_finished(attempts, _processes(min(self.jobs, len(jobs))))
+            finished = _in_processes(attempts, min(self.jobs, len(jobs)))
         else:
             finished = ((number, attempt()) for number, attempt in enumerate(attempts))
         with closing(finished), progress(label, len(jobs)) as advance:
@@ -65,51 +60,38 @@ class Workers:
 
 def _attempt(work: Callable[[Job], Outcome], job: Job) -> Outcome | WvbenchError:
     try:
-        return work(job)
+        with blaming_the_machine():
+            return work(job)
     except WvbenchError as error:
         return WvbenchError(str(error))  # without the traceback, whose frames hold a model's memory
-    except MemoryError:
-        return WvbenchError("there is not enough memory")
 
 
-def _as_finished(
-    jobs: Sequence[Callable[[], Any]], opening: AbstractContextManager[_Pool]
-) -> Generator[tuple[int, Any], None, None]:
-    """Each running job has an executor of its own, so that a worker that dies takes no other job along."""
-    waiting = enumerate(jobs)
-    running: dict[Future[Any], tuple[int, Executor]] = {}
-
-    def feed(executor: Executor) -> None:
-        for number, job in islice(waiting, 1):
-            running[executor.submit(job)] = number, executor
-
-    with opening as pool:
-        for _ in range(pool.size):
-            feed(pool.new_executor())
-        while running:
-            for future in wait(running, return_when=FIRST_COMPLETED).done:
-                number, executor = running.pop(future)
-                died = isinstance(future.exception(), pool.death)
-                feed(pool.new_executor() if died else executor)
-                yield (
-                    number,
-                    WvbenchError("its worker died, perhaps for lack of memory") if died else future.result(),
-                )
-
-
-@contextmanager
-def _processes(count: int) -> Iterator[_Pool]:
+def _in_processes(jobs: Sequence[Callable[[], Any]], count: int) -> Finished:
+    """Each worker has an executor of its own, so that one that dies takes no other job along."""
     from loky import ProcessPoolExecutor
 
     environment = dict.fromkeys(_THREAD_VARIABLES, str(max(1, thread_count() // count)))
+    waiting = enumerate(jobs)
+    running: dict[Future[Any], tuple[int, Executor]] = {}
 
     def new_executor() -> Any:
         executor = ProcessPoolExecutor(1, initializer=_start_worker, env=environment)
         started.push(lambda failure, *_: executor.shutdown(kill_workers=failure is not None))
         return executor
 
+    def feed(executor: Executor) -> None:
+        for number, job in islice(waiting, 1):
+            running[executor.submit(job)] = number, executor
+
     with ExitStack() as started:
-        yield _Pool(count, new_executor, BrokenExecutor)
+        for _ in range(count):
+            feed(new_executor())
+        while running:
+            for future in wait(running, return_when=FIRST_COMPLETED).done:
+                number, executor = running.pop(future)
+                died = isinstance(future.exception(), BrokenExecutor)
+                feed(new_executor() if died else executor)
+                yield number, WvbenchError(_DIED) if died else future.result()
 
 
 def _start_worker() -> None:
@@ -117,8 +99,7 @@ def _start_worker() -> None:
     warnings.showwarning = one_line_warning
 
 
-@contextmanager
-def _cluster(address: str, count: int) -> Iterator[_Pool]:
+def _on_cluster(jobs: Sequence[Callable[[], Any]], address: str) -> Finished:
     """Dask queues the jobs itself, and gives a dead worker's job to another before it gives up."""
     with needs_extra("dask", "--scheduler"):
         distributed = import_module("distributed")
@@ -126,8 +107,51 @@ def _cluster(address: str, count: int) -> Iterator[_Pool]:
         client = distributed.Client(address, timeout=10, set_as_default=False)
     except (OSError, ValueError) as error:
         raise WvbenchError(f"no Dask scheduler answers at {address} ({error})") from error
-    with client:
-        yield _Pool(count, partial(client.get_executor, pure=False), distributed.KilledWorker)
+    with _without_logs("distributed.client", "distributed.batched", "tornado.application"), client:
+        try:
+            _check_installed(client, address)
+            futures = {
+                client.submit(_on_one_core, job, pure=False): number for number, job in enumerate(jobs)
+            }
+            for future in distributed.as_completed(futures, loop=client.loop):
+                try:
+                    yield futures[future], future.result()
+                except distributed.KilledWorker:
+                    yield futures[future], WvbenchError(_DIED)
+        except Exception as error:
+            if client.status == "running" and not isinstance(error, CancelledError | OSError):
+                raise
+            raise WvbenchError(f"the Dask scheduler at {address} closed before the work was done") from error
+
+
+def _check_installed(client: Any, address: str) -> None:
+    """The scheduler unpacks each job too, so it needs wvbench as much as the workers do."""
+
+    def version() -> str | None:  # a local function travels whole, and so runs where wvbench is missing
+        try:
+            return str(import_module("wvbench").__version__)
+        except ImportError:
+            return None
+
+    workers = client.run(version, on_error="ignore")
+    found = {f"scheduler at {address}": client.run_on_scheduler(version)}
+    found |= {f"worker at {worker}": theirs for worker, theirs in workers.items()}
+    for machine, theirs in found.items():
+        if theirs != __version__:
+            raise WvbenchError(
+                f"the Dask {machine} has {f'wvbench {theirs}' if theirs else 'no wvbench'}; "
+                f"install wvbench {__version__} on the scheduler and on every worker"
+            )
+
+
+@contextmanager
+def _without_logs(*names: str) -> Iterator[None]:
+    """Dask logs a traceback for each request that is under way when either side closes."""
+    with ExitStack() as silenced:
+        for log in map(logging.getLogger, names):
+            silenced.callback(log.setLevel, log.level)
+            log.setLevel(logging.CRITICAL + 1)
+        yield
 
 
 def _on_one_core(attempt: Callable[[], Outcome]) -> Outcome:
