@@ -23,5 +23,7 @@ def _suite_from_schema_1(scores: dict[str, Any], protocol: dict[str, Any]) -> No
     scores["scale"] = task.metric(scores["metric"])
     if items["kind"] != "sentences":  # schema 1 kept no count of a probe's training sentences
         scores["data"]["items"] = scores["total"] + scores["removed"]
+    else:
+        items["chance"] = scores["metrics"]["majority"] or 0.0
     if items["kind"] == "analogies":
         items["correct"] = dict(zip(["3cosadd", "3cosmul"], unpack(items["correct"]), strict=True))
