@@ -21,11 +21,37 @@ def test_the_first_of_repeated_words_wins_and_later_rows_stay_with_their_words()
         (["a", "b"], [[1, 2], [np.inf, 1]], "'b'"),
         (["a", "b"], [[1, 2], [1]], "equally long"),
         (["a"], [1, 2], "shape"),
+        ({"a", "b"}, [[1], [2]], "a set has no order"),
+        ({"a": 1, "b": 1}, [[1], [2]], "the same row"),
+        ({"a": 0, "b": 7}, [[1], [2]], "numbered 0 to 7"),
+        ({"a": -1, "b": 0}, [[1], [2]], "numbered -1 to 0"),
+        ({"a": 1, "b": 2}, [[0], [2]], "row 0 is padding"),
+        ({0: 1, 1: 2, 2: 0}, [[1], [2], [3]], "either side"),
     ],
 )
 def test_bad_tables_are_refused(words, matrix, cause):
     with pytest.raises(WvbenchError, match=cause):
         Vectors(words, matrix)
+
+
+@pytest.mark.parametrize(("first", "padding"), [(0, 0), (1, 0), (1, 1), (2, 2)])
+def test_a_map_says_which_row_each_word_has(first, padding):
+    rows = {"dog": 1 + first, "emu": 2 + first, "cat": np.int64(first)}
+    matrix = [[0]] * padding + [[10], [11], [12]]
+    for words in (rows, {row: word for word, row in rows.items()}):
+        vectors = Vectors(words, matrix)
+        assert (vectors.words, vectors.matrix.tolist()) == (["cat", "dog", "emu"], [[10], [11], [12]])
+
+
+def test_a_map_with_gaps_and_one_of_numbered_nodes():
+    assert Vectors({"b": 2, "a": 0}, [[1], [2], [3], [4]]).matrix.tolist() == [[1], [3]]
+    for nodes in ({70: 1, 90: 0}, {1: 70, 0: 90}):
+        assert Vectors(nodes, [[1], [2]]).words == ["90", "70"]
+
+
+def test_an_embedding_module():
+    module = pytest.importorskip("torch").nn.Embedding(3, 2, padding_idx=0)
+    assert Vectors({"b": 2, "a": 1}, module)["b"].tolist() == module.weight[2].tolist()
 
 
 def test_unit_rows_at_any_scale():

@@ -8,6 +8,7 @@ import subprocess
 import sys
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import wvbench
@@ -49,6 +50,48 @@ def test_word_lists(name, table, tmp_path, write, check):
     check(tmp_path / "model.npy", expected)
 
 
+@pytest.mark.parametrize(("first", "padding"), [(0, 0), (1, 0), (1, 1), (2, 2)])
+@pytest.mark.parametrize(
+    ("name", "spell"),
+    [
+        ("word_index.json", lambda rows: json.dumps(rows)),
+        ("index_word.json", lambda rows: json.dumps({row: word for word, row in rows.items()})),
+        ("words.csv", lambda rows: pd.Series(rows, name="Index").rename_axis("word").to_csv()),
+        ("words.tsv", lambda rows: "token_id\ttoken\n" + "".join(f"{rows[word]}\t{word}\n" for word in rows)),
+    ],
+)
+def test_numbered_words_get_their_own_rows(name, spell, first, padding, table, tmp_path, write, check):
+    np.save(tmp_path / "model.npy", np.pad(table.matrix, ((padding, 0), (0, 0))))
+    write(name, spell({word: table.index[word] + first for word in sorted(table.words)}))
+    check(tmp_path / "model.npy")
+
+
+def test_only_a_column_named_as_an_index_is_one(table, tmp_path, write, check, refused):
+    np.save(path := tmp_path / "model.npy", table.matrix)
+    numbers = np.random.default_rng(0).permutation(14)
+
+    def listed(header, values):
+        rows = "".join(f"{word}\t{value}\n" for word, value in zip(table, values, strict=True))
+        return write("metadata.tsv", header + rows)
+
+    check(path, vocab=listed("word\tfreq_rank\n", numbers))
+    check(path, vocab=listed("word\tid\n", 1000 + numbers))
+    check(path, vocab=listed("", range(14, 0, -1)))
+    refused(path, "head it 'index'", vocab=listed("", numbers))
+    refused(path, "'index' does not give each word a row", vocab=listed("word\tindex\n", 1000 + numbers))
+
+
+@pytest.mark.parametrize("protocol", [0, 1, 2, 5])
+def test_pickled_word_lists(protocol, table, tmp_path, write, check):
+    np.save(path := tmp_path / "1950-w.npy", table.matrix)
+    from_one = {word: table.index[word] + 1 for word in sorted(table.words)}
+    keras = {"word_counts": dict.fromkeys(table, 3), "word_index": from_one, "lower": True}
+    for content in (table.words, table.index, dict(enumerate(table)), np.array(table.words), keras):
+        write("1950-vocab.pkl", pickle.dumps(content, protocol))
+        check(path)
+    assert wvbench.formats.find_models(tmp_path) == [path]
+
+
 def test_the_right_list_is_taken_or_asked_for(table, tmp_path, write, check, refused):
     np.save(path := tmp_path / "a.npy", table.matrix)
     wrong = "\n".join(reversed(table.words))
@@ -63,7 +106,7 @@ def test_the_right_list_is_taken_or_asked_for(table, tmp_path, write, check, ref
     check(path)
     refused(path, "14 vectors but 2 words", vocab=write("short", "a\nb\n"))
     refused(path, "absent", vocab=tmp_path / "absent")
-    refused(path, "from 0 to 1", vocab=write("gap.json", '{"a": 1, "b": 2}'))
+    refused(path, "the same row", vocab=write("counts.json", '{"a": 1, "b": 1}'))
 
 
 @pytest.mark.parametrize("save", [np.savez, np.savez_compressed])
@@ -90,10 +133,28 @@ def test_bad_npy(table, tmp_path, write, vocab, refused):
     refused(path, "not a matrix of real numbers")
 
 
-@pytest.mark.parametrize("protocol", [2, 4, 5])
+@pytest.mark.parametrize("protocol", [0, 1, 2, 4, 5])
 def test_plain_pickles(protocol, table, tmp_path, write, check):
     check(write("pair.pkl", pickle.dumps((table.words, table.matrix), protocol)))
     check(write("dict.pkl", pickle.dumps({word: table[word] for word in table}, protocol)))
+
+
+@pytest.mark.parametrize("encoding", [None, "gbk"])
+def test_python_2_pickles_hold_words_as_bytes(encoding, write):
+    def text(value):
+        return b"U" + bytes([len(value)]) + value
+
+    matrix = np.array([[1, 2], [-3.5, 4]], "<f4")
+    dtype = b"cnumpy\ndtype\n(%bK\0K\1tR(K\3%bNNNJ\xff\xff\xff\xffJ\xff\xff\xff\xffK\0tb" % (
+        text(b"f4"),
+        text(b"<"),
+    )
+    array = b"cnumpy.core.multiarray\n_reconstruct\n(cnumpy\nndarray\n(K\0t%btR" % text(b"b")
+    array += b"(K\1(K\2K\2t%bI00\n%btb" % (dtype, text(matrix.tobytes()))
+    words = b"](" + text(b"cat") + text("雨傘".encode(encoding or "utf-8")) + b"e"
+    path = write("v.pkl", b"}q\1(" + text(b"index2word") + words + text(b"syn0") + array + b"u.")
+    vectors = wvbench.load(path, encoding=encoding)
+    assert (vectors.words, vectors.matrix.tolist()) == (["cat", "雨傘"], matrix.tolist())
 
 
 def test_npy_of_a_dict(table, tmp_path, check):
@@ -181,6 +242,17 @@ def test_safetensors_with_a_word_list(table, tmp_path, vocab, write, check, refu
     )
     check(path)
     refused(write("cut", path.read_bytes()[:-4]), "truncated")
+
+
+@pytest.mark.parametrize("dtype", ["u4", "i4", "u1"])
+def test_packed_integers_are_refused(dtype, tmp_path, vocab, refused):
+    save_file = pytest.importorskip("safetensors.numpy").save_file
+    tensors = {"embed.weight": np.ones((14, 8), dtype), "embed.scales": np.ones((14, 1), "f4")}
+    save_file(tensors, tmp_path / "v.safetensors")
+    np.savez(tmp_path / "v.npz", **tensors)
+    for name in ("v.safetensors", "v.npz"):
+        refused(tmp_path / name, "packed integers", tensor="embed.weight")
+        refused(tmp_path / name, "packed integers")
 
 
 def test_glove_binary(table, write, glove, check, refused):

@@ -5,7 +5,9 @@ import gzip
 import io
 import lzma
 import os
+import shutil
 import tarfile
+import tempfile
 import threading
 import zipfile
 
@@ -15,6 +17,8 @@ import pytest
 
 import wvbench
 from wvbench.formats import find_models, save, source_files
+from wvbench.io.compression import unwrap
+from wvbench.io.source import DiskSource
 
 COMPRESSORS = {
     "gz": gzip.compress,
@@ -144,14 +148,48 @@ def test_find_models_and_their_files(table, glove, tmp_path, write, vocab):
     expected = ["broken.bin", "broken.txt", "matrix.npy", "other.npy", "pair.tsv", "run", "words.txt"]
     assert find_models(tmp_path) == [tmp_path / name for name in expected]
 
-    def names(name, **options):
-        return {path.name for path in source_files(tmp_path / name, **options)}
+    def parts(name, **options):
+        return {part: path.name for part, path in source_files(tmp_path / name, **options).items()}
 
-    assert names("words.txt") == {"words.txt"}
-    assert names("run") == {"vectors.txt"}
-    assert names("matrix.npy", vocab=tmp_path / "notes.txt") >= {"matrix.npy", "notes.txt"}
-    assert names("other.npy") >= {"other.npy", "other.txt"}
-    assert names("pair.tsv") >= {"pair.tsv", "pair_metadata.tsv", "pair.tsv.training.json"}
+    assert parts("words.txt") == {"vectors": "words.txt"}
+    assert parts("run") == {"inside:vectors.txt": "vectors.txt"}
+    assert parts("other.npy")["beside:other.txt"] == "other.txt"
+    assert parts("pair.tsv")["beside:pair_metadata.tsv"] == "pair_metadata.tsv"
+    assert parts("pair.tsv")["training"] == "pair.tsv.training.json"
+    # Both lists are companions either way, so only their parts tell the two readings apart.
+    first, second = (parts("matrix.npy", vocab=tmp_path / name) for name in ("vocab.txt", "words.txt"))
+    assert set(first.values()) == set(second.values())
+    assert (first["vocab"], second["vocab"]) == ("vocab.txt", "words.txt")
+
+
+@pytest.mark.filterwarnings("ignore::wvbench.WvbenchWarning")
+@pytest.mark.parametrize(
+    "method", [zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA]
+)
+def test_a_zip_with_any_byte_damaged_is_right_or_one_line(method, write):
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w", method) as archive:
+        archive.writestr("é.txt", "a 1 2\nb 3 4\n")
+    messages = []
+    for place in range(len(buffer.getvalue())):
+        content = bytearray(buffer.getvalue())
+        content[place] ^= 0xC1
+        try:
+            assert wvbench.load(write("v.zip", bytes(content))).matrix.tolist() == [[1, 2], [3, 4]]
+        except wvbench.WvbenchError as error:
+            messages.append(str(error))
+    assert sum("archive is truncated or damaged" in message for message in messages) > 20
+    assert not any("\n" in message for message in messages)
+
+
+def test_a_mapped_copy_has_no_name_to_delete(tmp_path, write, monkeypatch):
+    """Windows cannot delete a mapped file, so the system must do it when the map is closed."""
+    (temporary := tmp_path / "temporary").mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(temporary))
+    monkeypatch.setattr(shutil, "rmtree", lambda *_, **__: None)
+    mapped = unwrap(DiskSource(write("model.gz", gzip.compress(b"content")))).map()
+    assert mapped[:] == b"content"
+    mapped.close()
+    assert not list(temporary.iterdir())
 
 
 def test_a_folder_with_one_model(glove, write, check):

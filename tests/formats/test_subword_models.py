@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import pickle
 import struct
 import subprocess
 import sys
@@ -165,6 +166,65 @@ def test_gensim(kind, name, options, sentences, tmp_path, refused):
         for sidecar in folder.glob("*.np?"):
             sidecar.unlink()
         refused(folder / name, rf"{name}\.vectors.*missing")
+
+
+@pytest.fixture
+def keyed(sentences):
+    models = pytest.importorskip("gensim").models
+    return models.FastText(sentences[:2], vector_size=6, min_count=1, epochs=1, workers=1, bucket=2000).wv
+
+
+def test_gensim_with_only_the_used_ngrams(keyed, write):
+    truth = {word: keyed[word] for word in keyed.index_to_key}
+    word = keyed.index_to_key[0]
+    buckets, used = keyed.buckets_word[0], np.unique(np.concatenate(keyed.buckets_word))[::-1]
+    mean = keyed.vectors_ngrams[buckets].mean(axis=0)
+    keyed.hash2index = {int(bucket): row for row, bucket in enumerate(used)}
+    keyed.vectors_ngrams = keyed.vectors_ngrams[used]
+    vectors = wvbench.load(write("old.kv", pickle.dumps(keyed, 2)))
+    assert_agrees(vectors, truth, truth)
+    np.testing.assert_allclose(vectors.composer.compose([word])[0], mean, atol=1e-6)
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+@pytest.mark.parametrize(
+    ("method", "settings"),
+    [
+        ("prune_ft_freq", {"new_ngrams_size": 300, "pq": False}),
+        ("prune_ft", {"new_ngrams_size": 300}),
+        ("svd_ft", {"n_components": 3}),
+        ("quantised", {}),
+    ],
+)
+def test_compress_fasttext(method, settings, keyed, tmp_path):
+    tool = pytest.importorskip("compress_fasttext")
+    if method == "quantised":
+        small, random = tool.prune_ft_freq(keyed, new_ngrams_size=300, pq=False), np.random.default_rng(0)
+
+        def quantised(rows):
+            codes = random.integers(8, size=(rows, 3), dtype=np.uint8)
+            return tool.navec_like.PQ(rows, 6, 3, 8, codes, random.normal(size=(3, 8, 2)).astype("f4"))
+
+        small.vectors = quantised(len(small.vectors))
+        small.vectors_ngrams.compressed = quantised(len(small.vectors_ngrams.compressed))
+    else:
+        small = getattr(tool, method)(keyed, **settings)
+    small.save(str(tmp_path / "small.bin"))
+    vectors = wvbench.load(tmp_path / "small.bin")
+    assert vectors.words == small.index_to_key
+    assert_agrees(
+        vectors, {word: small.word_vec(word) for word in vectors.words + UNSEEN}, vectors.words + UNSEEN
+    )
+
+
+def test_navec(table, tmp_path, check):
+    navec, random = pytest.importorskip("navec"), np.random.default_rng(0)
+    codes, centroids = random.integers(8, size=(14, 3), dtype=np.uint8), random.normal(size=(3, 8, 2))
+    quantised = navec.pq.PQ(14, 6, 3, 8, codes, centroids)
+    navec.Navec(navec.meta.Meta("tiny"), navec.vocab.Vocab(table.words, [1] * 14), quantised).dump(
+        path := tmp_path / "tiny.tar"
+    )
+    assert check(path, wvbench.Vectors(table.words, quantised.unpack())).name == "tiny"
 
 
 def test_gensim_keys_that_are_not_text(tmp_path):

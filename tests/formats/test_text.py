@@ -107,7 +107,7 @@ def test_a_bad_line_is_named(padding, row, message, glove, write, refused):
         ("version https://git-lfs.github.com/spec/v1\nsize 1\n", "Git LFS"),
         ("Just some prose.\n", "line 1 is 'Just some prose.'"),
         ("cat\tdog\t7.5\ncup\tmug\t9\n", "not word vectors"),
-        ("a 1 2\n".encode("utf-16"), "UTF-16"),
+        ("a 1 2\n".encode("utf-16"), "UTF-16.*--encoding"),
         (bytes(range(256)) * 9, "not word vectors"),
         ("2 99999999\na 1\n", "line 1: the dimension"),
         ("-2 3\na 1 2 3\n", "line 1: the row count"),
@@ -158,7 +158,8 @@ def test_a_count_that_is_off_by_one(declared, glove, binary, write, check):
 
 def test_binary_values_that_look_like_separators(write):
     row = b" \n \x3f\n\n\n\x3f"
-    vectors = wvbench.load(write("vectors", b"3 2\na " + row + b"b " + row + b"\n\xe9\x9b " + row))
+    with pytest.warns(wvbench.WvbenchWarning, match="1 of its 3 words are not UTF-8"):
+        vectors = wvbench.load(write("vectors", b"3 2\na " + row + b"b " + row + b"\n\xe9\x9b " + row))
     assert vectors.words == ["a", "b", "\ufffd"]
     assert vectors.matrix.tobytes() == row * 3
 
@@ -174,7 +175,8 @@ def test_cut_binary(binary, write, refused):
 
 
 def test_the_first_of_repeated_words_wins(write):
-    vectors = wvbench.load(write("vectors.txt", "a 1 2\nb 3 4\na 5 6\nc 7 8\n"))
+    with pytest.warns(wvbench.WvbenchWarning, match="vectors.txt: left out 1 rows.*'a'"):
+        vectors = wvbench.load(write("vectors.txt", "a 1 2\nb 3 4\na 5 6\nc 7 8\n"))
     assert (vectors.words, vectors.matrix.tolist()) == (["a", "b", "c"], [[1, 2], [3, 4], [7, 8]])
 
 

@@ -1,5 +1,6 @@
 """Folders with a tokenizer, on disk and on a mocked hub."""
 
+import io
 import json
 from types import SimpleNamespace
 
@@ -103,6 +104,42 @@ def test_bert_in_its_older_files(tmp_path, write):
     assert vectors.composer.token_rows(["cat", "Cat"]) == [1, -1]
 
 
+@pytest.mark.parametrize("kind", ["bpe", "unigram"])
+def test_a_sentencepiece_tokenizer(kind, tmp_path, write, refused):
+    library, model = pytest.importorskip("sentencepiece"), io.BytesIO()
+    text = ["the king is talking to the cats", "a cat is walking with the king"] * 20
+    library.SentencePieceTrainer.train(
+        sentence_iterator=iter(text), model_writer=model, vocab_size=23, model_type=kind, minloglevel=2
+    )
+    pieces = library.SentencePieceProcessor(model_proto=model.getvalue())
+    rows = np.random.default_rng(0).normal(size=(27, 3)).astype(np.float32)
+    write("model/tokenizer.model", model.getvalue())
+    save_file({"shared.weight": rows}, tmp_path / "model" / "model.safetensors")
+    np.save(tmp_path / "table.npy", rows)
+
+    def assert_agrees(vectors, first_row=0):
+        for word in ("the", "kings", "talk"):
+            np.testing.assert_allclose(
+                vectors[word], rows[first_row:][pieces.encode(word)].mean(0), atol=1e-6
+            )
+        assert not vectors["zebra"].any()
+        whole = vectors.composer.whole_words()
+        assert whole
+        assert all(pieces.id_to_piece(row) == f"▁{word}" for row, word in whole.items())
+
+    assert_agrees(wvbench.load(tmp_path / "model"))
+    assert_agrees(wvbench.load(tmp_path / "table.npy", vocab=tmp_path / "model" / "tokenizer.model"))
+    write("model/config.json", '{"model_type": "xlm-roberta"}')
+    assert_agrees(wvbench.load(tmp_path / "model"), first_row=1)
+    write("model/config.json", '{"model_type": "pegasus"}')
+    refused(tmp_path / "model", "pegasus.*tokenizer.json")
+
+
+def test_a_text_is_the_mean_of_its_known_tokens(folder):
+    means = wvbench.load(folder).composer.compose_texts(["Cats bird dog", "bird"])
+    np.testing.assert_allclose(means, [ROWS[1:4].mean(axis=0), np.zeros(3)], atol=1e-6)
+
+
 def test_sentence_transformers_word_embeddings(table, tmp_path, write, check):
     write("modules.json", json.dumps([{"path": "0_Words", "type": "anything.WordEmbeddings"}]))
     write("0_Words/whitespacetokenizer_config.json", json.dumps({"vocab": table.words}))
@@ -152,7 +189,7 @@ def test_the_hub_gives_only_the_files_needed(folder, write, hub):
         "config.json",
         "tokenizer.json",
     }
-    assert {path.name for path in source_files("hf:org/name")} == fetched
+    assert {path.name for path in source_files("hf:org/name").values()} == fetched
 
 
 def test_plain_vectors_on_the_hub(glove, write, hub, check, refused):
@@ -163,6 +200,19 @@ def test_plain_vectors_on_the_hub(glove, write, hub, check, refused):
     fetched = hub(write("repo/large.txt", glove).parent)
     refused("hf:org/name", "--member")
     assert not fetched
+
+
+def test_a_gated_repository_says_what_to_do(folder, hub, monkeypatch, refused):
+    class GatedRepoError(OSError):
+        response = SimpleNamespace(status_code=401)
+        server_message = "Access to model org/name is restricted.\nPlease log in."
+
+    def refuse(*_, **__):
+        raise GatedRepoError("401 Client Error.")
+
+    hub(folder)
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", refuse)
+    refused("hf:org/name", "gated.*hf auth login.*is restricted. Please log in")
 
 
 def test_the_hub_offline(folder, tmp_path, write, monkeypatch, refused):

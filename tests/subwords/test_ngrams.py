@@ -31,7 +31,7 @@ def test_many_words_at_once():
 @given(words)
 def test_murmur64a_is_spacys(words):
     hash_string = pytest.importorskip("spacy.strings").hash_string
-    assert murmur64a(Spans.of([word.encode() for word in words]), 1).tolist() == list(map(hash_string, words))
+    assert murmur64a(Spans.of_texts(words), 1).tolist() == list(map(hash_string, words))
 
 
 def test_murmur3_passes_smhashers_verification():

@@ -27,6 +27,12 @@ class LoadFlags:
     tensor: Annotated[
         str | None, _option("The matrix or column to read, if several fit.", metavar="NAME")
     ] = None
+    encoding: Annotated[
+        str | None, _option("The encoding of the words, if it is not UTF-8.", metavar="NAME")
+    ] = None
+    layer: Annotated[
+        int | None, _option("The layer of an encoder to take: 0 is its input, -1 its last.", metavar="N")
+    ] = None
 
     def load(self, source: str | Path) -> "Vectors":
         from wvbench.formats import load

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from wvbench.core.errors import WvbenchError
 
 if TYPE_CHECKING:
     from torch import Tensor
+    from torch.nn import Embedding
 
 Matrix = NDArray[np.float32]
 
@@ -34,13 +36,19 @@ class TokenComposer(Composer):
     def whole_words(self) -> dict[int, str]:
         """The decoded word of each row whose token can stand as a whole word."""
 
+    @abstractmethod
+    def compose_texts(self, texts: Sequence[str]) -> Matrix:
+        """The mean of each text's known tokens."""
+
 
 class Vectors:
     """A table of word vectors.
 
     Args:
-        words: The word of each row. Of repeated words, the first is kept.
-        matrix: A row for each word, as a NumPy array, a torch tensor or nested lists. It is never changed.
+        words: The word of each row in order, or a map from word to row or from row to word. Rows that a map
+            leaves out, such as Keras's padding row, are dropped. Of repeated words, the first is kept.
+        matrix: A row for each word, as a NumPy array, a torch tensor, an `nn.Embedding` or nested lists.
+            It is never changed.
         composer: Builds the vectors of words that are not in the table.
         name: What results call these vectors.
         training: The settings that the vectors were trained with, where known.
@@ -48,15 +56,21 @@ class Vectors:
 
     def __init__(
         self,
-        words: Iterable[str],
-        matrix: "ArrayLike | Tensor",
+        words: Iterable[str] | Mapping[str, int] | Mapping[int, str],
+        matrix: "ArrayLike | Tensor | Embedding",
         *,
         composer: Composer | None = None,
         name: str = "vectors",
         training: Mapping[str, Any] | None = None,
     ) -> None:
-        self.words: list[str] = list(map(str, words))
         self.matrix: Matrix = _as_matrix(matrix)
+        if isinstance(words, set | frozenset):
+            raise WvbenchError("a set has no order, so it cannot say which row each word has; pass a list")
+        if isinstance(words, Mapping) and (by_row := words_by_row(words, len(self.matrix))):
+            words, self.matrix = _numbered_rows(by_row, self.matrix)
+        self.words: list[str] = list(map(str, words))
+        self.repeated: list[str] = []
+        """The word of each row that was dropped because an earlier row has it."""
         self.composer = composer
         self.name = name
         self.training = dict(training) if training else None
@@ -69,6 +83,7 @@ class Vectors:
         self._refuse_non_finite()
         self.index: dict[str, int] = dict(zip(reversed(self.words), reversed(range(count)), strict=True))
         if len(self.index) < count:
+            self.repeated = [word for row, word in enumerate(self.words) if self.index[word] != row]
             self._keep_rows(sorted(self.index.values()))
 
     def _refuse_non_finite(self) -> None:
@@ -124,7 +139,62 @@ def unit_rows(matrix: Matrix) -> Matrix:
     return unit
 
 
+def bag_means(matrix: Matrix, bags: Sequence[Sequence[int]]) -> Matrix:
+    """The mean of each bag's rows; zeros for an empty bag."""
+    from scipy.sparse import csr_array
+
+    sizes = np.fromiter(map(len, bags), np.intp, len(bags))
+    rows = np.fromiter(chain.from_iterable(bags), np.intp, sizes.sum())
+    shares = np.repeat(1 / sizes.clip(min=1), sizes).astype(np.float32)
+    return np.asarray(
+        csr_array((shares, rows, np.append(0, sizes.cumsum())), (len(bags), len(matrix))) @ matrix
+    )
+
+
+def words_by_row(numbering: Mapping[Any, Any], row_count: int | None = None) -> dict[int, Any] | None:
+    """A map from word to row or from row to word, as the latter in row order. None if it is neither."""
+    keys_are_rows, values_are_rows = (
+        all(isinstance(row, int | np.integer) for row in side) for side in (numbering, numbering.values())
+    )
+    if keys_are_rows and values_are_rows:  # the words are numbers too, as a graph's nodes are
+        keys_are_rows, values_are_rows = (
+            0 <= min(side, default=0) <= max(side, default=0) <= (row_count or len(numbering))
+            for side in (numbering, numbering.values())
+        )
+        if keys_are_rows == values_are_rows and any(
+            numbering.get(numbering[key]) != key for key in numbering
+        ):
+            raise WvbenchError("either side of the map could be the rows; turn the words into strings")
+    if values_are_rows:
+        by_row = {int(row): word for word, row in numbering.items()}
+    elif keys_are_rows and all(np.isscalar(word) for word in numbering.values()):
+        by_row = {int(row): word for row, word in numbering.items()}
+    else:
+        return None
+    if len(by_row) < len(numbering):
+        raise WvbenchError("the map gives several words the same row; its numbers may be counts, not rows")
+    return dict(sorted(by_row.items()))
+
+
+def _numbered_rows(by_row: dict[int, str], matrix: Matrix) -> tuple[list[str], Matrix]:
+    first, last = min(by_row), max(by_row)
+    if len(by_row) == len(matrix) and (first, last) in ((0, len(matrix) - 1), (1, len(matrix))):
+        if first == 1 and not matrix[0].any():
+            raise WvbenchError(
+                "the words are numbered from 1 and row 0 is padding, so the last word has no row"
+            )
+        return list(by_row.values()), matrix
+    if first < 0 or last >= len(matrix):
+        raise WvbenchError(
+            f"the words are numbered {first:,} to {last:,}, but there are {len(matrix):,} vectors"
+        )
+    rows = slice(first, last + 1) if last - first + 1 == len(by_row) else list(by_row)
+    return list(by_row.values()), matrix[rows]
+
+
 def _as_matrix(values: Any) -> Matrix:
+    if hasattr(values, "num_embeddings"):  # torch's nn.Embedding
+        values = values.weight
     if hasattr(values, "detach"):  # a torch tensor, on any device
         values = values.detach().cpu().float().numpy()
     try:

@@ -39,7 +39,8 @@ class Layout:
 def detect(head: bytes) -> Layout | None:
     """The layout of a table that starts with these bytes, or None if it is no table of vectors."""
     lines = [line.decode("utf-8-sig", errors="replace") for line in head.splitlines()[:1000]]
-    dialect, rows = Dialect(" "), []
+    dialect = Dialect(" ")
+    rows: list[Row] = []
     with suppress(csv.Error, WvbenchError):  # the reader names the line of a quote that is never closed
         dialect = detect_dialect(lines)
         dialect = Dialect(dialect.delimiter, dialect.quoted or any(map(_QUOTED_VALUES.search, lines[:5])))

@@ -3,15 +3,17 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from wvbench.core.errors import WvbenchError
+from wvbench.core.errors import WvbenchError, warn
+from wvbench.core.vectors import TokenComposer, Vectors
 from wvbench.formats.lines import BOM, trailing_numbers
 from wvbench.io.source import HEAD_BYTES, Source
 
+_MOST_SPOILT = 0.01
 _MISTAKEN_FILES = {
     (b"version https://git-lfs",): "it is a Git LFS pointer, not the vectors; fetch them with git lfs pull",
     (b"<!doctype", b"<html", b"<head"): "it is an HTML page, not vectors; the download probably failed",
     (b"<?xml",): "it is an XML page, not vectors; the download probably failed",
-    (b"\xff\xfe", b"\xfe\xff"): "it is UTF-16 text; save it as UTF-8",
+    (b"\xff\xfe", b"\xfe\xff"): "it is UTF-16 text; pass --encoding utf-16",
 }
 
 
@@ -24,6 +26,19 @@ def naming(name: object) -> Iterator[None]:
         raise WvbenchError(f"{name}: {error}") from error
     except OSError as error:
         raise WvbenchError(f"{name}: {error.strerror or error}") from error
+
+
+def report_spoilt_words(vectors: Vectors, file_name: str, encoding: str | None) -> None:
+    """word2vec cuts long words inside a character, so a few may be invalid. Many mean another encoding."""
+    words = vectors.words + vectors.repeated
+    if "\ufffd" in "".join(words) and not isinstance(vectors.composer, TokenComposer):
+        spoilt = [word for word in words if "\ufffd" in word]
+        problem = f"{len(spoilt):,} of its {len(words):,} words are not {encoding or 'UTF-8'}"
+        if encoding is None and len(spoilt) > max(2, _MOST_SPOILT * len(words)):
+            raise WvbenchError(f"{problem}, such as {spoilt[0][:40]!r}: name their encoding with --encoding")
+        warn(f"{file_name}: {problem}, and were read as in {spoilt[0][:40]!r}; see --encoding")
+    if repeated := vectors.repeated:
+        warn(f"{file_name}: left out {len(repeated):,} rows that repeat a word, such as {repeated[0][:40]!r}")
 
 
 def not_vectors(source: Source) -> WvbenchError:

@@ -10,12 +10,12 @@ import numpy as np
 from wvbench.core.errors import WvbenchError, unknown
 from wvbench.core.vectors import Vectors
 from wvbench.formats import names, registry
-from wvbench.formats.faults import naming, not_vectors
+from wvbench.formats.faults import naming, not_vectors, report_spoilt_words
 from wvbench.formats.options import Options
 from wvbench.formats.tensors import listing
 from wvbench.formats.writing import row_blocks
 from wvbench.io import archives
-from wvbench.io.compression import unwrap
+from wvbench.io.compression import as_utf8, unwrap
 from wvbench.io.limits import MAX_MEMBERS, MAX_NESTING
 from wvbench.io.source import Source
 
@@ -38,6 +38,9 @@ def read(source: Source, options: Options, depth: int = 0) -> Vectors:
         return _read_inside(source, options, depth)
     if not format and archives.is_archive(source):
         return _read_inside(archives.contents(source), options, depth)
+    if options.encoding and format in (None, *registry.TEXT) and options.format != "word2vec-binary":
+        source = as_utf8(source, options.encoding)
+        format = registry.recognise(source)
     format = options.format or format
     if format is None or not (source.is_folder or source.head):
         raise not_vectors(source)
@@ -51,6 +54,7 @@ def read(source: Source, options: Options, depth: int = 0) -> Vectors:
     except Exception as error:  # a damaged file can make a format's library raise anything
         detail = str(error).strip().partition("\n")[0][:200]
         raise WvbenchError(f"it cannot be read as {format} ({type(error).__name__}: {detail})") from error
+    report_spoilt_words(vectors, source.name, options.encoding)
     vectors.name = names.stem(source.name)
     return vectors
 
@@ -73,7 +77,9 @@ def candidates(folder: Source) -> list[Source]:
     return [
         entry
         for name, entry in entries.items()
-        if not names.is_paper(name) and not any(owner in entries for owner in names.sidecar_owners(name))
+        if not names.is_paper(name)
+        and not names.is_pickled_word_list(name, entries)
+        and not any(owner in entries for owner in names.sidecar_owners(name))
     ]
 
 

@@ -1,6 +1,7 @@
-"""What a user can name as vectors: a path, "hf:org/name" or "baseline:NAME"."""
+"""What a user can name as vectors: a path, "hf:org/name", "encoder:org/name" or "baseline:NAME"."""
 
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -13,9 +14,10 @@ from wvbench.core.baselines import random_like
 from wvbench.core.errors import WvbenchError, unknown
 from wvbench.core.vectors import Vectors
 from wvbench.formats import finding, names, registry
+from wvbench.formats.encoders import encoder_snapshot, load_encoder
 from wvbench.formats.faults import naming
 from wvbench.formats.options import Options
-from wvbench.formats.tokenizer_model import TOKENIZER_FILES
+from wvbench.formats.tokenizer_model import TOKENIZER_FILES, is_sentencepiece
 from wvbench.io import files, hub
 from wvbench.io.files import StrPath
 from wvbench.io.source import DiskSource, Source
@@ -40,25 +42,35 @@ def load(
     vocab: StrPath | None = None,
     member: str | None = None,
     tensor: str | None = None,
+    encoding: str | None = None,
+    layer: int | None = None,
+    device: str = "cpu",
 ) -> Vectors:
-    """Read a file, folder or archive, a hub model ("hf:org/name") or a bundled "baseline:NAME".
+    """Read a file, folder or archive, a hub model, an encoder or a bundled baseline.
 
     Each option is needed only where the choice is not plain, and an error then asks for it.
 
     Args:
-        source: The path or address.
+        source: A path, "hf:org/name", "encoder:org/name", "encoder:FOLDER" or "baseline:NAME".
         format: The format's name, when the content should not decide.
         vocab: The word list of a matrix that has no words.
         member: The file to take from an archive, folder or hub repository.
         tensor: The matrix to take from a file that has several.
+        encoding: The encoding of the words, such as "latin-1", if it is not UTF-8.
+        layer: For an encoder, the layer whose mean stands in place of the model's own output.
+        device: Where an encoder runs: "cpu", "cuda" or "cuda:N".
     """
     address = os.fspath(source)
     if address.startswith("baseline:"):
         return _load_baseline(address)
+    if address.startswith("encoder:"):
+        with naming(address):
+            return load_encoder(*_encoder_place(address), model_name(address), layer, device)
+    options = Options(format, vocab, member, tensor, encoding)
     if format is not None:
         registry.named(format)
     with naming(address), _opened(address) as opened:
-        vectors = finding.read(opened, Options(format, vocab, member, tensor))
+        vectors = finding.read(opened, options)
     if address.startswith("hf:") and not member:
         vectors.name = model_name(address)
     vectors.training = _training(names.training_record(_path(address)))
@@ -68,29 +80,40 @@ def load(
 def model_name(source: StrPath) -> str:
     """What a source is called before it is read."""
     address = os.fspath(source)
-    if address.startswith(("hf:", "baseline:")):
+    if address.startswith("encoder:") and _path(place := address.removeprefix("encoder:")).is_dir():
+        return f"encoder:{model_name(_path(place))}"
+    if address.startswith(("hf:", "baseline:", "encoder:")):
         return address.removeprefix("hf:")
     return names.stem(Path(os.path.abspath(address)).name)  # noqa: PTH100 (a link keeps its own name)
 
 
-def source_files(source: StrPath, **options: Any) -> list[Path]:
-    """Every local file whose content can decide what `load` returns with these options.
+def source_files(source: StrPath, **options: Any) -> dict[str, Path]:
+    """Every local file whose content can decide what `load` returns, by the part that it plays.
 
-    Local vectors are not read. A hub model is, since that is what fetches its files.
+    The parts are "vectors", "vocab" and "training", and for any other file its name, which is what `load`
+    finds it by. Local vectors are not read. A hub model is, since that is what fetches its files.
     """
     address, wanted = os.fspath(source), Options(**options)
     if address.startswith("baseline:"):
         return source_files(_baseline_file(address))
     with naming(address):
-        if address.startswith("hf:"):
+        if address.startswith("encoder:"):
+            place, revision = _encoder_place(address)
+            root: Source = DiskSource(
+                Path(place) if Path(place).is_dir() else encoder_snapshot(place, revision)
+            )
+        elif address.startswith("hf:"):
             root = hub.repository(address.removeprefix("hf:"))
             finding.read(root, wanted)
         else:
             root = DiskSource(_path(address))
-        found = [file for _, file in root.walk()] if root.is_folder else [root, *_companions(root, wanted)]
-    paths = [file.path for file in found if file.path]
-    extras = [names.training_record(_path(address)), *([Path(wanted.vocab)] if wanted.vocab else [])]
-    return paths + [path for path in extras if path.is_file() and path not in paths]
+        if root.is_folder:
+            parts = {f"inside:{name}": file for name, file in root.walk()}
+        else:
+            parts = {"vectors": root} | {f"beside:{file.name}": file for file in _companions(root, wanted)}
+    named = {"training": names.training_record(_path(address)), "vocab": Path(wanted.vocab or "")}
+    found = {part: file.path for part, file in parts.items() if file.path}
+    return found | {part: path for part, path in named.items() if path.is_file()}
 
 
 def find_models(folder: StrPath) -> list[Path]:
@@ -134,7 +157,8 @@ def _companions(file: Source, options: Options) -> list[Source]:
         and (
             name.startswith(f"{names.stem(file.name)}.")
             or names.word_list_rank(name, file.name) is not None
-            or name in (*TOKENIZER_FILES, "strings.json", "key2row")
+            or name in (*TOKENIZER_FILES, "strings.json", "key2row", "vectors.cfg")
+            or is_sentencepiece(other)
         )
     ]
 
@@ -158,6 +182,17 @@ def _opened(address: str) -> Iterator[Source]:
             yield Source(path.name, opener=piped.open, size=piped.size)
     else:
         yield DiskSource(path)
+
+
+def _encoder_place(address: str) -> tuple[str, str | None]:
+    """An encoder's folder, or its repository and revision."""
+    place = address.removeprefix("encoder:")
+    if place and _path(place).is_dir():
+        return str(_path(place)), None
+    if not re.fullmatch(r"\w[\w.-]*(/[\w.-]+)?(@.+)?", place) or _path(place).exists():
+        raise WvbenchError("it is neither a folder nor the name of a hub model, such as org/name")
+    name, _, revision = place.partition("@")
+    return name, revision or None
 
 
 def _baseline_file(address: str) -> Path:

@@ -1,6 +1,7 @@
 """What file names say. Content decides a format; names only say which files belong together."""
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 from wvbench.io.files import StrPath
@@ -18,9 +19,9 @@ _PAPERS = re.compile(
 )
 _SIDECAR = re.compile(rf"(.+?)(\.(wv|dv|docvecs|trainables))*\.\w+\.np[yz](\.({_PACKING}))?")
 _OTHER_TEXT = re.compile(r"notes?|corpus|requirements|merges|logs?|(sha\d*|md5|check)sums?", re.IGNORECASE)
-_LIST_EXTENSIONS = re.compile(rf"(\.(txt|tsv|csv|json|npy|lst))?(\.({_PACKING}))?$", re.IGNORECASE)
+_LIST_EXTENSIONS = re.compile(rf"(\.(txt|tsv|csv|json|npy|lst|pkl|pickle))?(\.({_PACKING}))?$", re.IGNORECASE)
 _LIST_MARK = re.compile(
-    r"vocab(ulary)?|word(s|_?list|_?(2|to)?_?(index|idx|ids?))|(id|idx|index)_?(2|to)_?word|"
+    r"vocab(ulary)?|word(s|_?list|_?(2|to)?_?(index|idx|ids?))|(id|idx|index)_?(2|to)?_?word|"
     r"tokens|labels|meta(data)?|keys|itos|stoi"
 )
 _MATRIX_MARK = re.compile(r"vectors?|vecs|tensors?|embeddings?|matrix|weights")
@@ -48,6 +49,16 @@ def sidecar_owners(name: str) -> list[str]:
 
 def is_word_list(name: str) -> bool:
     return bool(_LIST_MARK.search(name.lower()))
+
+
+def is_pickled_word_list(name: str, neighbours: Iterable[str]) -> bool:
+    """Whether it is named as the word list of a matrix beside it. By content it would pass for a model."""
+    if not name.endswith((".pkl", ".pickle")) or suggests_vectors(name):
+        return False
+    matrices = [
+        other for other in neighbours if other.endswith((".npy", ".npz", ".pt", ".pth", ".safetensors"))
+    ]
+    return any(word_list_rank(name, matrix) is not None for matrix in matrices)
 
 
 def suggests_vectors(name: str) -> bool:

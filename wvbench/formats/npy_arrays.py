@@ -75,14 +75,13 @@ def map_matrix(source: Source) -> LazyMatrix:
     return Cursor(source, layout.start).matrix(layout.shape[0], layout.shape[1], layout.dtype.str)
 
 
-def read_words(source: Source) -> list[str]:
+def read_words(source: Source) -> unpickling.RawWords:
     layout = header(source)
     if not layout.holds_words or layout.dtype.itemsize > 4 * MAX_WORD_BYTES:
         raise WvbenchError(f"{source.name} is not an array of words")
     if layout.dtype.kind == "O":
         return unpickling.words(read_object(source)) or []
-    items = [item for block in _stream_values(source, layout) for item in block.tolist()]
-    return items if layout.dtype.kind == "U" else [item.decode(errors="replace") for item in items]
+    return [item for block in _stream_values(source, layout) for item in block.tolist()]
 
 
 def read_object(source: Source) -> Any:

@@ -17,6 +17,7 @@ from wvbench.io.source import Source
 BUILT_IN = (
     "spacy",
     "sentence-transformers",
+    "navec",
     "fasttext",
     "finalfusion",
     "torch",
@@ -35,6 +36,7 @@ BUILT_IN = (
     "glove-text",
     "glove-binary",
 )
+TEXT = ("floret-table", "projector", "word2vec-text", "csv", "glove-text")
 _ZIPPED = ("torch", "npz")
 _ALIASES = {
     "glove": "glove-text",

@@ -12,7 +12,7 @@ from wvbench.core.vectors import Vectors
 from wvbench.formats import registry
 from wvbench.formats.faults import naming
 from wvbench.formats.names import training_record
-from wvbench.formats.readers import fasttext
+from wvbench.formats.readers import fasttext, projector
 from wvbench.formats.writing import refuse_words
 from wvbench.io import files
 from wvbench.io.compression import ENCODERS
@@ -49,6 +49,12 @@ def output_format(vectors: Vectors, path: StrPath, format: str | None = None) ->
     """The format that `save` writes: a .bin is fastText's if that keeps the model's n-grams."""
     chosen = check_writable(path, format)
     return "fasttext" if not format and chosen == "word2vec-binary" and fasttext.holds(vectors) else chosen
+
+
+def output_files(path: StrPath, format: str | None = None) -> list[Path]:
+    """Every file that `save` may write or replace."""
+    labels = [projector.labels_path(Path(path))] if check_writable(path, format) == "projector" else []
+    return [Path(path), *labels, training_record(path)]
 
 
 def save(vectors: Vectors, path: StrPath, *, format: str | None = None) -> None:

@@ -1,7 +1,7 @@
 """Named arrays and columns, and which of them hold the vectors and the words."""
 
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +11,7 @@ from wvbench.io.tables import Role, named_columns
 
 WORD_ROLE = {"word": Role("words? tokens? terms? vocab(ulary)? keys? itos labels? name text")}
 """What an array or column of words is called."""
+_SCALES = r"(weight[._])?(scales?|absmax|zero_points?|qzeros)"
 _BOOKKEEPING = re.compile(r"id|idx|index|rank|row|counts?|freq(uency)?|norm|unnamed: 0|__index_level_\d+__")
 
 
@@ -20,6 +21,19 @@ class Tensor:
 
     shape: tuple[int, ...]
     load: Callable[[], np.ndarray]
+    stored_as: str = "<f4"
+
+
+def refuse_packed(tensors: Mapping[str, Tensor], name: str) -> None:
+    """Quantisers such as MLX and GPTQ pack several values into each integer, with scales beside them."""
+    module = name[: name.rfind(".") + 1]
+    scales = [
+        other for other in tensors if other != name and re.match(f"{re.escape(module)}{_SCALES}", other)
+    ]
+    if scales and re.fullmatch(r".?(u\d|i[48])", tensors[name].stored_as):
+        raise WvbenchError(
+            f"{name} holds packed integers, quantised with {scales[0]}; save the model with float weights"
+        )
 
 
 def choose(every: Collection[str], fitting: Sequence[str], wanted: str | None) -> str:

@@ -10,16 +10,23 @@ from typing import Any
 import numpy as np
 
 from wvbench.core.errors import WvbenchError, needs_extra
-from wvbench.core.subwords.tokens import token_vectors
+from wvbench.core.subwords.tokens import sentencepiece_vectors, token_vectors
 from wvbench.core.vectors import Matrix, Vectors
 from wvbench.formats.options import Options
-from wvbench.formats.tensors import Tensor, choose
+from wvbench.formats.tensors import Tensor, choose, refuse_packed
 from wvbench.formats.word_lists import split_lines
 from wvbench.io import files
 from wvbench.io.files import StrPath
-from wvbench.io.source import Source
+from wvbench.io.source import DiskSource, Source
 
 TOKENIZER_FILES = ("tokenizer.json", "tokenizer_config.json", "config.json", "merges.txt")
+
+_MAX_SENTENCEPIECE_BYTES = 50 << 20
+# The row of SentencePiece's piece 0, by model_type. Other families may put tokens of their own before it.
+_FIRST_PIECE_ROW: dict[str | None, int] = {"xlm-roberta": 1} | dict.fromkeys(
+    [None, "model2vec", "t5", "mt5", "llama", "mistral", "gemma", "gemma2", "albert", "xlnet", "deberta-v2"],
+    0,
+)
 
 # The best name first. Position tables and output layers can be larger, so size says nothing.
 _TABLE_NAMES = (
@@ -32,7 +39,14 @@ _TABLE_NAMES = (
 
 def has_tokenizer(folder: Source) -> bool:
     has_older_files = folder.find("tokenizer_config.json") and _word_pieces(folder)
-    return bool(folder.find("tokenizer.json") or has_older_files)
+    return bool(folder.find("tokenizer.json") or has_older_files or _sentencepiece(folder))
+
+
+def is_sentencepiece(file: Source) -> bool:
+    """Its first record is a piece such as <unk>. Large files are not looked at, as they may be remote."""
+    if not file.name.endswith((".model", ".spm")) or (file.size or 0) > _MAX_SENTENCEPIECE_BYTES:
+        return False
+    return bool(re.match(rb"\n.\n.[<\[]", file.head, re.DOTALL))
 
 
 def table_names(names: Mapping[str, Any]) -> list[str]:
@@ -46,15 +60,36 @@ def read_tokenizer_model(folder: Source, tensors: Mapping[str, Tensor], options:
         raise WvbenchError("its table is sparse, which is not supported; save the model with a dense table")
     likely = table_names(tensors) or [name for name, tensor in tensors.items() if len(tensor.shape) == 2]
     name = choose(tensors, likely, options.tensor)
+    refuse_packed(tensors, name)
     table = tensors[name].load()
     if name == "embeddings":  # model2vec lets tokens share rows, and weights each token
         if "mapping" in tensors:
             table = table[tensors["mapping"].load().astype(np.intp)]
         if "weights" in tensors:
             table = table.astype(np.float32) * tensors["weights"].load()[:, None]
-    config = folder.find("config.json")
-    unit_length = bool(config and config.json().get("normalize") is True)
-    return token_vectors(_description(folder), table.astype(np.float32, copy=False), unit_length=unit_length)
+    config, table = _settings(folder, "config.json"), table.astype(np.float32, copy=False)
+    unit_length = config.get("normalize") is True
+    pieces = DiskSource(Path(options.vocab)) if options.vocab else _sentencepiece(folder)
+    if pieces is None:
+        return token_vectors(_description(folder), table, unit_length=unit_length)
+    family = config.get("model_type")
+    if family not in _FIRST_PIECE_ROW:
+        raise WvbenchError(f"the rows of {family}'s pieces are not known; save it with a tokenizer.json")
+    lower_case = _settings(folder, "tokenizer_config.json").get("do_lower_case", family == "albert")
+    table = table[_FIRST_PIECE_ROW[family] :]
+    return sentencepiece_vectors(pieces.read(), table, unit_length=unit_length, lower_case=lower_case)
+
+
+def _settings(folder: Source, name: str) -> dict[str, Any]:
+    return file.json() if (file := folder.find(name)) else {}
+
+
+def _sentencepiece(folder: Source) -> Source | None:
+    """The SentencePiece model of a folder that has no other tokenizer."""
+    if folder.find("tokenizer.json") or (folder.find("tokenizer_config.json") and _word_pieces(folder)):
+        return None
+    models = list(filter(is_sentencepiece, folder.entries.values()))
+    return models[0] if len(models) == 1 else None
 
 
 def _word_pieces(folder: Source) -> Source | None:

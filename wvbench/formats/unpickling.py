@@ -1,16 +1,23 @@
 """Read a pickle as plain data. Nothing that it names is imported or called, not even NumPy."""
 
 import pickle
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Callable, Collection, Iterator
 from functools import partial
 from typing import Any, Self
 
 import numpy as np
 
 from wvbench.core.errors import WvbenchError
+from wvbench.core.vectors import words_by_row
 from wvbench.formats.tensors import Tensor
 
+# Protocols 0 and 1, which Python 2 wrote, have no header. They start with a container or a class.
+START = re.compile(rb"\x80[\x02-\x05]|\(*(\([dl]p[01]\n|[\]}]q[\0\1]|c[\w.]+\n\w+\n(p[01]\n|q[\0\1]))")
 _MAX_DEPTH = 24
+
+RawWords = list[Any] | dict[int, Any]
+"""Words as text or bytes: in order, or by their rows."""
 
 
 class Inert:
@@ -46,7 +53,7 @@ class _Unpickler(pickle.Unpickler):
         return type("StandIn", (Inert,), {"name": name})
 
     def persistent_load(self, reference: Any) -> Any:
-        if reference[0] == "module":  # torch's older container wraps each class with its source
+        if reference[0] in ("module", b"module"):  # torch's older container wraps each class with its source
             return reference[1]
         self.references.append(reference)
         return reference
@@ -54,7 +61,7 @@ class _Unpickler(pickle.Unpickler):
 
 def load(stream: Any, references: list[Any] | None = None) -> Any:
     """The next pickle in the stream. What it refers to outside itself is added to `references`."""
-    unpickler = _Unpickler(stream, encoding="latin1")
+    unpickler = _Unpickler(stream, encoding="bytes")  # Python 2 has one type for both words and arrays
     unpickler.references = [] if references is None else references
     try:
         return unpickler.load()
@@ -65,8 +72,13 @@ def load(stream: Any, references: list[Any] | None = None) -> Any:
 def attributes(value: Any) -> dict[Any, Any]:
     """The entries of a mapping, or the attributes of an object."""
     if isinstance(value, Inert):
-        return value.items | (value.state if isinstance(value.state, dict) else {})
-    return value if isinstance(value, dict) else {}
+        pairs = value.arguments[0] if stands_for(value, "OrderedDict") and value.arguments else ()
+        value = dict(pairs) | value.items | (value.state if isinstance(value.state, dict) else {})
+    if not isinstance(value, dict):
+        return {}
+    if isinstance(next(iter(value), None), bytes):
+        return {plain(key): inner for key, inner in value.items()}
+    return value
 
 
 def array(value: Any) -> np.ndarray | None:
@@ -80,14 +92,14 @@ def array(value: Any) -> np.ndarray | None:
         (dtype, data), shape, is_fortran = value.arguments, (), False
     else:
         return None
-    code = dtype.arguments[0]
+    code = plain(dtype.arguments[0])
     if code[0] not in "fiubUS":
         return None
     data = data.arguments[0] if stands_for(data, "encode") else data  # how older protocols spell bytes
     data = data.encode("latin1") if isinstance(data, str) else data
     if not data:
         return np.zeros(shape, "U1") if not shape else np.zeros((0,) * len(shape))
-    return np.frombuffer(data, dtype.state[1] + code).reshape(shape, order="F" if is_fortran else "C")
+    return np.frombuffer(data, plain(dtype.state[1]) + code).reshape(shape, order="F" if is_fortran else "C")
 
 
 def objects(value: Any) -> list[Any]:
@@ -101,39 +113,41 @@ def objects(value: Any) -> list[Any]:
 
 
 def plain(value: Any) -> Any:
-    """A NumPy scalar or a byte string as Python's own number or text."""
+    """A NumPy scalar as Python's own, and ASCII bytes as text. Other bytes wait for the user's encoding."""
     if stands_for(value, "scalar") and (scalar := array(value)) is not None:
         value = scalar.item()
-    return value.decode(errors="replace") if isinstance(value, bytes) else value
+    return value.decode() if isinstance(value, bytes) and value.isascii() else value
 
 
-def words(value: Any) -> list[str] | None:
-    """The words of a list of them, or of a map from each to its row."""
-    rows = {plain(word): plain(row) for word, row in attributes(value).items()}
-    if (
-        rows
-        and all(type(row) is int for row in rows.values())
-        and set(rows.values()) == set(range(len(rows)))
-    ):
-        items = sorted(rows, key=rows.__getitem__)
-    else:
-        items = [item if type(item) is str else plain(item) for item in objects(value)]
-    return items if items and all(type(item) is str for item in items) else None
+def words(value: Any) -> RawWords | None:
+    """A list of words, or a map that numbers them from 0 or 1."""
+    numbering = {plain(key): plain(inner) for key, inner in attributes(value).items()}
+    for rows, listed in (numbering.values(), numbering), (numbering, numbering.values()):
+        if _are_words(listed) and all(type(row) is int for row in rows) and min(rows) in (0, 1):
+            is_whole = set(rows) == set(range(min(rows), min(rows) + len(rows)))
+            by_row = (words_by_row(numbering) or {}) if is_whole else {}
+            return list(by_row.values()) if 0 in by_row else by_row or None
+    items = [item if type(item) is str else plain(item) for item in objects(value)]
+    return items if _are_words(items) else None
+
+
+def _are_words(items: Collection[Any]) -> bool:
+    return bool(items) and set(map(type, items)) <= {str, bytes}
 
 
 def numpy_tensor(value: Any) -> Tensor | None:
     values = array(value)
     if values is None or values.dtype.kind in "US":
         return None
-    return Tensor(values.shape, partial(values.astype, np.float32))
+    return Tensor(values.shape, partial(values.astype, np.float32), values.dtype.str)
 
 
 def arrays_in(
     root: Any, as_tensor: Callable[[Any], Tensor | None] = numpy_tensor
-) -> tuple[dict[str, Tensor], dict[str, list[str]]]:
+) -> tuple[dict[str, Tensor], dict[str, RawWords]]:
     """Every array of numbers and every distinct word list, at any depth, by dotted name."""
     tensors: dict[str, Tensor] = {}
-    texts: dict[str, list[str]] = {}
+    texts: dict[str, RawWords] = {}
     seen = set()
 
     def visit(value: Any, path: tuple[str, ...]) -> None:
@@ -153,7 +167,9 @@ def arrays_in(
     rows = list(tensors.values())
     if rows and len(rows) == len(attributes(root)) and all(row.shape == rows[0].shape[:1] for row in rows):
         matrix = Tensor((len(rows), *rows[0].shape), lambda: np.stack([row.load() for row in rows]))
-        return {"vectors": matrix}, {"words": list(tensors)}  # a map from each word to its vector
+        return {"vectors": matrix}, {
+            "words": list(map(plain, attributes(root)))
+        }  # a map from each word to its vector
     return tensors, texts
 
 

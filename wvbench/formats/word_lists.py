@@ -1,6 +1,7 @@
 """The words of a matrix that has none: named with `--vocab`, or found beside it."""
 
 import csv
+import json
 import re
 from collections.abc import Collection
 from itertools import zip_longest
@@ -8,12 +9,13 @@ from pathlib import Path
 from typing import Any
 
 from wvbench.core.errors import WvbenchError
-from wvbench.formats import names, npy_arrays
+from wvbench.core.vectors import words_by_row
+from wvbench.formats import names, npy_arrays, unpickling
 from wvbench.formats.faults import naming
 from wvbench.formats.lines import sample
 from wvbench.formats.options import Options
-from wvbench.formats.tensors import WORD_ROLE
-from wvbench.io.compression import unwrap
+from wvbench.formats.tensors import WORD_ROLE, choose_words
+from wvbench.io.compression import as_utf8, unwrap
 from wvbench.io.limits import MAX_WORD_BYTES
 from wvbench.io.source import DiskSource, Source
 from wvbench.io.tables import Role, Row, detect_dialect, find_header, named_columns
@@ -21,18 +23,34 @@ from wvbench.io.tables import Role, Row, detect_dialect, find_header, named_colu
 _COUNTED = re.compile(r"(.*) \d+")
 _ROLES = WORD_ROLE | {"index": Role("row (word|token)?(index|idx|id)", required=False)}
 
+WordList = list[str] | dict[int, str]
+"""The words in the order of their rows, or by the numbers that the file gives them."""
 
-def word_list(matrix: Source, options: Options, heights: Collection[int]) -> list[str]:
+
+def word_list(matrix: Source, options: Options, heights: Collection[int]) -> WordList:
     """The list that goes with a matrix of one of these heights; failing that, the likeliest list."""
     files = [DiskSource(Path(options.vocab))] if options.vocab else beside(matrix)
     if not files:
         raise WvbenchError("it has no words, and no word list lies beside it: name one with --vocab")
-    lists = {file.name: _read(file, heights) for file in files}
-    fitting = {name: words for name, words in lists.items() if len(words) in heights} or lists
+    lists = {file.name: _read(file, options, heights) for file in files}
+    fitting = {name: words for name, words in lists.items() if fits(words, heights)} or lists
     first, *others = fitting.values()
     if any(words != first for words in others):
         raise WvbenchError(f"the word lists {' and '.join(fitting)} differ: name the right one with --vocab")
     return first
+
+
+def fits(words: WordList, heights: Collection[int]) -> bool:
+    """Whether the last word has the last row. Numbers may start at 1, or skip rows that are for padding."""
+    if isinstance(words, dict) and max(words, default=-1) + 1 in heights:
+        return True
+    return len(words) in heights and (isinstance(words, list) or max(words, default=0) == len(words))
+
+
+def decoded(words: unpickling.RawWords, options: Options) -> WordList:
+    if isinstance(words, dict):
+        return dict(zip(words, options.decode_all(words.values()), strict=True))
+    return options.decode_all(words)
 
 
 def beside(matrix: Source) -> list[Source]:
@@ -51,6 +69,10 @@ def split_lines(content: bytes) -> list[str]:
     return text.removesuffix("\n").split("\n" if "\n" in text else "\r") if text else []
 
 
+def _spellings(words: WordList) -> Collection[str]:
+    return words.values() if isinstance(words, dict) else words
+
+
 def _could_be_list(file: Source) -> bool:
     file = unwrap(file)
     if file.head.startswith(npy_arrays.MAGIC):
@@ -61,27 +83,31 @@ def _could_be_list(file: Source) -> bool:
     if ".json" in file.name.lower():
         return bool(re.match(rb'\W*(\[|{\s*"[^"]*"\s*:\s*\d+\s*,\s*"[^"]*"\s*:\s*\d+\s*,)', file.head))
     rows = sample(file.head)
-    return b"\0" not in file.head and not any(len(re.findall(rb"\d\.\d", row)) > 2 for row in rows)
+    is_text = b"\0" not in file.head and not unpickling.START.match(file.head)
+    return is_text and not any(len(re.findall(rb"\d\.\d", row)) > 2 for row in rows)
 
 
-def _read(file: Source, heights: Collection[int]) -> list[str]:
+def _read(file: Source, options: Options, heights: Collection[int]) -> WordList:
     with naming(f"the word list {file.name}"):
         try:
-            words = _parse(unwrap(file), heights)
+            words = _parse(unwrap(file), options, heights)
         except (ValueError, csv.Error) as error:
             raise WvbenchError(error) from error
-        if max(map(len, words), default=0) > MAX_WORD_BYTES:
+        if max(map(len, _spellings(words)), default=0) > MAX_WORD_BYTES:
             raise WvbenchError(f"a word is over {MAX_WORD_BYTES:,} characters long")
-    return words
+    return list(words.values()) if isinstance(words, dict) and set(words) == set(range(len(words))) else words
 
 
-def _parse(file: Source, heights: Collection[int]) -> list[str]:
+def _parse(file: Source, options: Options, heights: Collection[int]) -> WordList:
     if file.head.startswith(npy_arrays.MAGIC):
-        return npy_arrays.read_words(file)
+        return decoded(npy_arrays.read_words(file), options)
+    if unpickling.START.match(file.head):
+        return decoded(_from_pickle(file), options)
+    file = as_utf8(file, options.encoding)
     if file.head[:200].count(b"\0") > 3:
-        raise WvbenchError("it is not UTF-8 text; save it as UTF-8")
+        raise WvbenchError("it is not UTF-8 text; name its encoding with --encoding")
     if ".json" in file.name.lower():
-        return _from_json(file.json())
+        return _from_json(json.loads(file.read().decode("utf-8-sig", errors="replace")))
     lines = split_lines(file.read())
     if len(lines) not in heights and len(lines) - 1 not in heights:
         lines = [line for line in lines if line.strip(" \t")]
@@ -105,22 +131,49 @@ def _columns(lines: list[str], file_name: str) -> list[list[str]]:
 
 def _without_padding(lines: list[str]) -> list[str]:
     """Spaces at the ends of lines are an accident, unless they tell two words apart."""
+    if " \n" not in "\n".join([*lines, ""]):
+        return lines
     bare = [line.rstrip(" ") or line for line in lines]
-    return bare if bare == lines or len(set(bare)) == len(set(lines)) else lines
+    return bare if len(set(bare)) == len(set(lines)) else lines
 
 
-def _from_columns(columns: list[list[str]], heights: Collection[int]) -> list[str]:
+def _from_columns(columns: list[list[str]], heights: Collection[int]) -> WordList:
     """The column that is headed as words, or else the first that is not all numbers."""
     start = _first_data_row(columns, heights)
-    named = named_columns([column[start - 1] for column in columns], _ROLES) if start else {}
+    header = [column[start - 1] if start else "" for column in columns]
+    named = named_columns(header, _ROLES)
     columns = [column[start:] for column in columns]
     texts = (column for column in columns if not all(map(str.isdecimal, column)))
     words = columns[named["word"]] if "word" in named else next(texts, columns[0])
-    if "index" in named and all(map(str.isdecimal, indices := columns[named["index"]])):
-        rows = list(map(int, indices))
-        if sorted(rows) in (list(range(len(rows))), list(range(1, len(rows) + 1))):
-            return [word for _, word in sorted(zip(rows, words, strict=True))]
+    if "index" in named:
+        return _by_index(words, columns[named["index"]], header[named["index"]], heights)
+    unnamed = (
+        column for column, name in zip(columns, header, strict=True) if not name and column is not words
+    )
+    if any(map(_is_shuffled_numbering, unnamed)):
+        raise WvbenchError(
+            "a column without a name could number the rows; head it 'index' if it does, and 'rank' if not"
+        )
     return words
+
+
+def _by_index(words: list[str], cells: list[str], name: str, heights: Collection[int]) -> WordList:
+    by_row = {int(cell): word for cell, word in zip(cells, words, strict=True) if cell.isdecimal()}
+    if len(by_row) == len(words) and (fits(by_row, heights) or fits(by_row, [len(words)])):
+        return dict(sorted(by_row.items()))
+    if name.lower() == "id" or list(by_row) == sorted(by_row):  # keys of a database, or of an earlier table
+        return words
+    raise WvbenchError(f"its column {name!r} does not give each word a row of the matrix")
+
+
+def _is_shuffled_numbering(cells: list[str]) -> bool:
+    if not all(map(str.isdecimal, cells)):
+        return False
+    numbers = list(map(int, cells))
+    ordered = sorted(numbers)
+    could_be_counts = numbers == ordered[::-1] and 0 not in numbers
+    is_numbering = ordered in (list(range(len(cells))), list(range(1, len(cells) + 1)))
+    return is_numbering and numbers != ordered and not could_be_counts
 
 
 def _first_data_row(columns: list[list[str]], heights: Collection[int]) -> int:
@@ -131,19 +184,23 @@ def _first_data_row(columns: list[list[str]], heights: Collection[int]) -> int:
         header = 0  # the projector's metadata has a header of any names
     if header is None or any(map(str.isdecimal, top[header].cells[1:])):
         return 0
-    fits = len(columns[0]) - header - 1 in heights and len(columns[0]) not in heights
-    return header + 1 if fits or (header == 0 and len(columns) > 1) else 0
+    count_fits = len(columns[0]) - header - 1 in heights and len(columns[0]) not in heights
+    return header + 1 if count_fits or (header == 0 and len(columns) > 1) else 0
 
 
-def _from_json(content: Any) -> list[str]:
-    if isinstance(content, dict) and content and all(type(row) is int for row in content.values()):
-        pairs = sorted((row, word) for word, row in content.items())
-    elif isinstance(content, dict) and all(map(str.isdecimal, content)):
-        pairs = sorted((int(row), word) for row, word in content.items())
-    else:
-        pairs = list(enumerate(content)) if isinstance(content, list) else [(0, None)]
-    if not all(isinstance(word, str) for _, word in pairs):
+def _from_json(content: Any) -> WordList:
+    if isinstance(content, dict) and not all(type(row) is int for row in content.values()):
+        content = {int(row) if row.isdecimal() else row: word for row, word in content.items()}
+    words = words_by_row(content) if isinstance(content, dict) else content
+    if not isinstance(words, list | dict) or set(map(type, _spellings(words))) != {str}:
         raise WvbenchError("it is neither a list of words nor a map between words and rows")
-    if [row for row, _ in pairs] != list(range(len(pairs))):
-        raise WvbenchError(f"its rows are not the numbers from 0 to {len(pairs) - 1:,}, each once")
-    return [word for _, word in pairs]
+    return words
+
+
+def _from_pickle(file: Source) -> unpickling.RawWords:
+    """The pickle may hold other things beside the words, as a Keras tokenizer does."""
+    with file.open() as stream:
+        _, texts = unpickling.arrays_in(unpickling.load(stream))
+    if not texts:
+        raise WvbenchError("the pickle holds neither a list of words nor a map between words and rows")
+    return texts[choose_words(list(texts))]

@@ -1,7 +1,10 @@
 """zip and tar files as folders whose members are streamed. Nothing is extracted under its own name."""
 
 import io
+import lzma
+import struct
 import tarfile
+import weakref
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -13,6 +16,10 @@ from typing import IO
 from wvbench.core.errors import WvbenchError
 from wvbench.io.limits import MAX_MEMBERS
 from wvbench.io.source import HEAD_BYTES, DiskSource, Opener, Source
+
+_BAD_STREAM = (zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, EOFError)
+# What zipfile raises for a damaged name, offset, version or compression method.
+_BAD_HEADER = (ValueError, OSError, OverflowError, NotImplementedError, struct.error)
 
 
 def is_zip(source: Source) -> bool:
@@ -33,10 +40,11 @@ def contents(archive: Source) -> Source:
 
 
 @contextmanager
-def _archive_errors() -> Iterator[None]:
+def _archive_errors(*also: type[Exception]) -> Iterator[None]:
+    errors: tuple[type[Exception], ...] = _BAD_STREAM + also
     try:
         yield
-    except (zipfile.BadZipFile, tarfile.TarError, zlib.error, EOFError) as error:
+    except errors as error:
         raise WvbenchError(f"the archive is truncated or damaged ({error})") from error
 
 
@@ -50,20 +58,24 @@ def _add(folder: Source, number: int, path: str, opener: Opener, size: int) -> S
 
 
 def _list_zip(source: Source, folder: Source) -> None:
-    with source.local() as path:
-        archive = zipfile.ZipFile(path)
+    file = source.random_access()
+    weakref.finalize(folder, file.close)
+    with _archive_errors(*_BAD_HEADER):
+        archive = zipfile.ZipFile(file)
 
     @contextmanager
     def open_member(member: zipfile.ZipInfo) -> Iterator[IO[bytes]]:
         if member.flag_bits & 1:
             raise WvbenchError("the archive is encrypted; unpack it first")
-        with _archive_errors(), archive.open(member) as stream:
+        with _archive_errors(*_BAD_HEADER):
+            stream = archive.open(member)
+        with _archive_errors(), stream:
             yield stream
 
     for number, member in enumerate(archive.infolist()):
         if not member.is_dir():
-            file = _add(folder, number, member.filename, partial(open_member, member), member.file_size)
-            file.stored_at = member.header_offset if member.compress_type == zipfile.ZIP_STORED else None
+            added = _add(folder, number, member.filename, partial(open_member, member), member.file_size)
+            added.stored_at = member.header_offset if member.compress_type == zipfile.ZIP_STORED else None
 
 
 def _list_tar(source: Source, folder: Source) -> None:

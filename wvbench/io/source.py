@@ -118,9 +118,22 @@ class Source:
                 shutil.copyfileobj(stream, copy, 1 << 20)
             yield path
 
+    def random_access(self) -> IO[bytes]:
+        """A real file, which the caller closes. A packed file is unpacked to one that the system deletes.
+
+        Windows cannot delete a file while it is open or mapped, so a file from `local` would stay behind.
+        """
+        if self.path:
+            return self.path.open("rb")
+        copy = tempfile.TemporaryFile(prefix="wvbench-")  # noqa: SIM115
+        with self.open() as stream:
+            shutil.copyfileobj(stream, copy, 1 << 20)
+        copy.seek(0)
+        return copy
+
     def map(self) -> mmap.mmap:
         """The bytes as a read-only memory map, which stays valid after the source is gone."""
-        with self.local() as path, path.open("rb") as file:
+        with self.random_access() as file:
             return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
 
 

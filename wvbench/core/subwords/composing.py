@@ -23,9 +23,13 @@ class NgramComposer(Composer):
     rule: NgramRule
     first: int = 0
     unit_length: bool = False
+    encoding: str | None = None
+    """That of the text which the n-grams were cut from, if it was not UTF-8."""
 
     def compose(self, words: Sequence[str]) -> Matrix:
-        means = self.means(words)
+        means = self.means(
+            [word.encode(self.encoding, "replace") for word in words] if self.encoding else words
+        )
         if not np.isfinite(means).all():
             word = words[int(np.isfinite(means).all(axis=1).argmin())]
             raise WvbenchError(f"the n-grams of {word!r} have non-finite values (NaN or infinity)")

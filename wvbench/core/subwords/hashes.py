@@ -25,6 +25,14 @@ class Spans:
         lengths = np.fromiter(map(len, texts), np.intp, len(texts))
         return cls(b"".join(texts), np.cumsum(lengths) - lengths, lengths)
 
+    @classmethod
+    def of_texts(cls, texts: Sequence[str]) -> "Spans":
+        """Their UTF-8, which is encoded in one piece."""
+        data = "".join(texts).encode(errors="surrogatepass")
+        ends = np.fromiter(map(len, texts), np.intp, len(texts)).cumsum()
+        bounds = character_starts(data)[np.append(0, ends)]
+        return cls(data, bounds[:-1], np.diff(bounds))
+
     def texts(self) -> list[bytes]:
         ends = self.starts + self.lengths
         return [self.data[start:end] for start, end in zip(self.starts.tolist(), ends.tolist(), strict=True)]
@@ -44,6 +52,11 @@ class Spans:
     def eight_bytes(self) -> Hashes:
         """The little-endian integer that starts at each byte, with zeros past the end."""
         return np.ndarray(len(self.data) + 9, "<u8", self.data + bytes(16), strides=(1,))
+
+
+def character_starts(data: bytes) -> Indices:
+    """Where each character of UTF-8 text starts, and where the last one ends."""
+    return np.append(np.flatnonzero((np.frombuffer(data, np.uint8) & 0xC0) != 0x80), len(data))
 
 
 def fasttext_fnv(spans: Spans) -> NDArray[np.uint32]:

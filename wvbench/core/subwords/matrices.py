@@ -99,6 +99,26 @@ def _release(file: mmap.mmap, start: int, stop: int) -> None:
 
 
 @dataclass(frozen=True)
+class SparseMatrix:
+    """A matrix whose rows are zero, but for those that are kept."""
+
+    kept_rows: LazyMatrix
+    pairs: np.ndarray
+    """The id of each kept row and its place in `kept_rows`, sorted by id."""
+    row_count: int
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.row_count, self.kept_rows.shape[1]
+
+    def __getitem__(self, ids: Indices) -> Matrix:
+        nearest = self.pairs[np.searchsorted(self.pairs[:-1, 0], ids)]
+        rows = self.kept_rows[nearest[:, 1]]
+        rows[nearest[:, 0] != ids] = 0
+        return rows
+
+
+@dataclass(frozen=True)
 class QuantisedMatrix:
     """Product quantisation: each part of a row is one of a few centroids, named by a byte."""
 

@@ -57,8 +57,7 @@ class NgramRule(ABC):
         begin, end = self.marks
         encoded = (word.encode(errors="surrogatepass") if isinstance(word, str) else word for word in words)
         wrapped = Spans.of([begin + word + end for word in encoded])
-        starts_character = (np.frombuffer(wrapped.data, np.uint8) & 0xC0) != 0x80
-        bounds = np.append(np.flatnonzero(starts_character), len(wrapped.data))
+        bounds = hashes.character_starts(wrapped.data)
         firsts = np.searchsorted(bounds, wrapped.starts)
         lengths = np.diff(firsts, append=len(bounds) - 1)
         owners = np.repeat(np.arange(len(words)), lengths)

@@ -28,7 +28,8 @@ def matches(source: Source) -> bool:
 
 
 def read(source: Source, options: Options) -> Vectors:
-    layout = detect(lines.first_block(source))
+    has_long_lines = source.head.count(b"\n") < 30
+    layout = detect(lines.first_block(source) if has_long_lines else source.head)
     if layout is None:
         raise WvbenchError("it is not a table of words and numbers split by commas, semicolons or tabs")
     if layout.title:
@@ -47,11 +48,16 @@ def _whole_records(blocks: Iterable[bytes]) -> Iterator[bytes]:
     pending = b""
     for block in blocks:
         pending += block
-        if pending.count(b'"') % 2 == 0 or len(pending) > MAX_LINE_BYTES:
+        if _count(pending, '"') % 2 == 0 or len(pending) > MAX_LINE_BYTES:
             yield pending
             pending = b""
     if pending:
         yield pending
+
+
+def _count(block: bytes, character: str) -> int:
+    """Faster than `bytes.count`, and other threads run meanwhile."""
+    return int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord(character)))
 
 
 def _unquoted(words: list[str]) -> list[str]:
@@ -102,7 +108,7 @@ def _parse_with_arrow(layout: Layout, block: bytes) -> ParsedLines:
     if len(matrix) != len(table) or not np.isfinite(matrix).all():
         raise ValueError("a vector is empty, or too large for float32")
     words = [] if layout.word_column is None else table[str(layout.word_column)].to_pylist()
-    return ParsedLines([word.decode(errors="replace") for word in words], matrix, block.count(b"\n"))
+    return ParsedLines([word.decode(errors="replace") for word in words], matrix, _count(block, "\n"))
 
 
 def _parse_row_by_row(layout: Layout, block: bytes) -> ParsedLines:

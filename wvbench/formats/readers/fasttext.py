@@ -3,6 +3,7 @@
 import re
 import struct
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from typing import Literal
@@ -65,7 +66,7 @@ def read(source: Source, options: Options) -> Vectors:
     if table.shape[0] < needed or table.shape[1] != dim or len(names) < word_count:
         raise WvbenchError(f"the file is damaged: its matrix is {table.shape}, not {(needed, dim)}")
 
-    words = b"\0".join([*names, b""]).decode(errors="replace").split("\0")[:-1]
+    words = options.decode_all(names)
     if not has_ngrams:
         return Vectors(words, first_rows(table, word_count))
     composer = NgramComposer(table, rule, first=word_count)
@@ -73,7 +74,7 @@ def read(source: Source, options: Options) -> Vectors:
     if _LINE_END in names:
         row = names.index(_LINE_END)
         matrix[row] = table[np.array([row])]
-    return Vectors(words, matrix, composer=composer)
+    return Vectors(words, matrix, composer=replace(composer, encoding=options.encoding))
 
 
 def _has_dictionary(head: bytes, offset: int) -> bool:
@@ -121,7 +122,13 @@ def _read_centroids(cursor: Cursor) -> list[Matrix]:
 def holds(vectors: Vectors) -> bool:
     """Whether the model has n-grams, and fastText would find the same rows for them."""
     rule = vectors.composer.rule if isinstance(vectors.composer, NgramComposer) else None
-    return isinstance(rule, FastTextRule) and rule.kept is None and not (rule.bare_marks and rule.minn < 2)
+    is_utf8 = getattr(vectors.composer, "encoding", None) is None
+    return (
+        is_utf8
+        and isinstance(rule, FastTextRule)
+        and rule.kept is None
+        and not (rule.bare_marks and rule.minn < 2)
+    )
 
 
 def write(vectors: Vectors, path: Path) -> None:

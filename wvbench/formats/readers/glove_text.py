@@ -7,6 +7,8 @@ from wvbench.io.source import Source
 
 
 def matches(source: Source) -> bool:
+    if source.head[:64].count(b"\0") > 3:  # a binary file, such as a damaged zip, may hold text further on
+        return False
     rows = lines.sample(source.head)
     numeric = sum(lines.trailing_numbers(b"word" + row.rstrip(b"-+eE")) > 1 for row in rows)
     return 2 * numeric >= len(rows) > 0

@@ -31,7 +31,7 @@ def read(source: Source, options: Options) -> Vectors:
         if dtype.base.kind in "fiu" and len(shape) == 2:
             tensors[name] = Tensor(shape, partial(data.__getitem__, slice(None)))
         elif h5py.check_string_dtype(dtype) and len(shape) == 1:
-            texts[name] = [word.decode(errors="replace") for word in data[:].tolist()]
+            texts[name] = data[:].tolist()
 
     def visit(name: str, item: Any) -> None:
         if not isinstance(item, h5py.Dataset) or _COLUMN_NAMES.fullmatch(name) or not item.size:

@@ -28,8 +28,8 @@ def read(source: Source, options: Options) -> Vectors:
         name, layout = member.name.removesuffix(".npy"), npy_arrays.header(member)
         if layout.holds_words:
             texts[name] = npy_arrays.read_words(member)
-        elif layout.holds_matrix:
-            tensors[name] = Tensor(layout.shape, partial(npy_arrays.read_matrix, member))
+        elif layout.dtype.kind in "fiub":
+            tensors[name] = Tensor(layout.shape, partial(npy_arrays.read_matrix, member), layout.dtype.str)
     return pair_up(source, options, tensors, texts)
 
 

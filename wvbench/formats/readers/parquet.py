@@ -11,7 +11,7 @@ from wvbench.core.vectors import Vectors
 from wvbench.formats.options import Options
 from wvbench.formats.rows import GrowingMatrix
 from wvbench.formats.tensors import WORD_ROLE, choose, choose_words, is_bookkeeping
-from wvbench.formats.word_lists import word_list
+from wvbench.formats.word_lists import WordList, word_list
 from wvbench.io.limits import check_shape, truncated
 from wvbench.io.source import Source
 from wvbench.io.tables import named_columns
@@ -32,10 +32,11 @@ def read(source: Source, options: Options) -> Vectors:
         if not count:
             raise WvbenchError("there are no vectors")
         word_column, value_columns = _columns(file.schema_arrow, options)
+        words: WordList
         if word_column is None or options.vocab:
             words = word_list(source, options, [count])
         else:
-            words = _words(file.read([word_column]).column(0))
+            words = options.decode_all(_words(file.read([word_column]).column(0)))
         rows = None
         for batch in file.iter_batches(_ROWS_AT_ONCE, columns=value_columns):
             block = _values(batch, rows)
@@ -79,14 +80,14 @@ def _columns(schema: Any, options: Options) -> tuple[str | None, list[str]]:
     return word_column, numbers
 
 
-def _words(column: Any) -> list[str]:
-    words = column.to_pylist()
+def _words(column: Any) -> list[str | bytes]:
+    words: list[Any] = column.to_pylist()
     if column.null_count:
         raise WvbenchError(
             f"row {words.index(None) + 1:,} has no word; "
             "pandas drops words such as null and NA unless it reads them with keep_default_na=False"
         )
-    return [word.decode(errors="replace") for word in words] if isinstance(words[0], bytes) else words
+    return words
 
 
 def _values(batch: Any, earlier_rows: GrowingMatrix | None) -> np.ndarray:

@@ -33,13 +33,21 @@ def tensors(source: Source) -> dict[str, Tensor]:
 
     def load(name: str) -> np.ndarray:
         code, shape, (begin, end) = (header[name][key] for key in ("dtype", "shape", "data_offsets"))
-        if code != "BF16" and not (code[0] in "FIU" and code[1:].isdecimal()):
+        if not (dtype := _dtype(code)):
             raise WvbenchError(f"the tensor {name} is of type {code}, which is not supported")
-        dtype = "bfloat16" if code == "BF16" else f"<{code[0].lower()}{int(code[1:]) // 8}"
         cursor.position = start + begin
         values = cursor.floats(math.prod(shape), dtype)
         if cursor.position != start + end:
             raise WvbenchError(f"the file is damaged: the size of {name} does not fit its shape {shape}")
         return values.reshape(shape)
 
-    return {name: Tensor(tuple(entry["shape"]), partial(load, name)) for name, entry in header.items()}
+    return {
+        name: Tensor(tuple(entry["shape"]), partial(load, name), _dtype(entry["dtype"]))
+        for name, entry in header.items()
+    }
+
+
+def _dtype(code: str) -> str:
+    if code[0] in "FIU" and code[1:].isdecimal():
+        return f"<{code[0].lower()}{int(code[1:]) // 8}"
+    return "bfloat16" if code == "BF16" else ""

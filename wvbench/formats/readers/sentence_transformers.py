@@ -20,9 +20,9 @@ _WORD_TOKENIZERS = ("whitespacetokenizer_config.json", "phrasetokenizer_config.j
 
 
 def matches(source: Source) -> bool:
-    is_transformer = has_tokenizer(source) and source.find("config.json")
-    has_words = has_tokenizer(source) or source.find(*_WORD_TOKENIZERS)
-    return bool(source.find("modules.json") or is_transformer or (has_words and source.find(*_WEIGHTS)))
+    if source.find("modules.json") or (source.find(*_WEIGHTS) and source.find(*_WORD_TOKENIZERS)):
+        return True
+    return bool(source.find("config.json", *_WEIGHTS)) and has_tokenizer(source)
 
 
 def read(source: Source, options: Options) -> Vectors:

@@ -31,13 +31,17 @@ def read(source: Source, options: Options) -> Vectors:
     if not rows:
         raise WvbenchError("this spaCy pipeline has no word vectors; the md and lg ones do")
     strings = folder.need("strings.json").json()
-    hashed = murmur64a(Spans.of([text.encode(errors="surrogatepass") for text in strings]), seed=1)
-    words = dict(zip(hashed.tolist(), strings, strict=True)) | _symbols()
-    keys = list(filter(words.__contains__, rows))  # the keys are in order of frequency; the rows need not be
-    if len(keys) < len(rows):
-        warn(f"{source.name}: {len(rows) - len(keys):,} keys are left out, as strings.json lacks their words")
-    order = np.array([rows[key] for key in keys], np.intp)
-    return Vectors([words[key] for key in keys], npy_arrays.map_matrix(table)[order])
+    symbols = _symbols()
+    names = np.array([*symbols.values(), *strings], object)
+    name_keys = np.concatenate([np.fromiter(symbols, np.uint64), murmur64a(Spans.of_texts(strings), seed=1)])
+    keys = np.fromiter(rows, np.uint64, len(rows))  # they are in order of frequency; the rows need not be
+    order = name_keys.argsort()
+    places = order[np.searchsorted(name_keys[order][:-1], keys)]
+    is_named = name_keys[places] == keys
+    if not is_named.all():
+        warn(f"{source.name}: {(~is_named).sum():,} keys are left out, as strings.json lacks their words")
+    word_rows = np.fromiter(rows.values(), np.intp, len(rows))[is_named]
+    return Vectors(names[places[is_named]].tolist(), npy_arrays.map_matrix(table)[word_rows])
 
 
 def _vocab_folder(source: Source) -> Source:

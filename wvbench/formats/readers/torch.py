@@ -43,7 +43,7 @@ def read(source: Source, options: Options) -> Vectors:
     return pair_up(source, options, *arrays(source))
 
 
-def arrays(source: Source) -> tuple[dict[str, Tensor], dict[str, list[str]]]:
+def arrays(source: Source) -> tuple[dict[str, Tensor], dict[str, unpickling.RawWords]]:
     root = _zip_root(source)
     content, find_storage = _read_zip(source, root) if root else _read_old(source)
     return unpickling.arrays_in(content, partial(_tensor, find_storage))
@@ -102,4 +102,4 @@ def _tensor(find_storage: FindStorage, value: Any) -> Tensor | None:
         # This constructor refuses a view that reaches outside the storage.
         return np.ndarray(shape, np.float32, values, 4 * offset, [4 * stride for stride in strides])
 
-    return Tensor(tuple(shape), load)
+    return Tensor(tuple(shape), load, _TYPES.get(kind.name, ""))

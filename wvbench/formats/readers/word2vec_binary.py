@@ -43,7 +43,7 @@ def read(source: Source, options: Options) -> Vectors:
             if labels:
                 windows = np.lib.stride_tricks.sliding_window_view(np.frombuffer(block, np.uint8), width)
                 rows.add(windows[ends - width].view("<f4"))
-                words += _words(labels)
+                words += _words(labels, options)
                 advance(len(labels))
             if len(rest) > MAX_WORD_BYTES + width:
                 raise WvbenchError(f"the word of row {rows.count + 1:,} is over {MAX_WORD_BYTES:,} bytes")
@@ -55,9 +55,12 @@ def read(source: Source, options: Options) -> Vectors:
     return Vectors(words, rows.matrix)
 
 
-def _words(labels: list[bytes]) -> list[str]:
+def _words(labels: list[bytes], options: Options) -> list[str]:
     """Each label ends in a space, and may start with the newline that closes the row before it."""
-    return b"".join([b" ", *labels]).replace(b" \n", b" ").decode(errors="replace").split(" ")[1:-1]
+    joined = b"".join([b" ", *labels]).replace(b" \n", b" ")
+    if options.encoding:  # in others than UTF-8, a cut character can swallow the space after it
+        return options.decode_all(joined.split(b" ")[1:-1])
+    return options.decode(joined).split(" ")[1:-1]
 
 
 def write(vectors: Vectors, path: Path) -> None:
