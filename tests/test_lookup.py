@@ -24,6 +24,9 @@ class Tokens(Sevens, TokenComposer):
     def whole_words(self):
         return {1: "king"}
 
+    def compose_texts(self, texts):
+        return np.array([[len(text), 0] for text in texts], np.float32)
+
 
 @pytest.mark.parametrize(
     ("case", "rows"),
@@ -37,6 +40,71 @@ class Tokens(Sevens, TokenComposer):
 def test_case(case, rows):
     table = lookup(["Cat", "cat", "straße", "cafe\u0301"], case=case)
     assert table.find(["cat", "CAT", "STRASSE", "Café"]).rows.tolist() == rows
+
+
+@pytest.mark.parametrize(
+    ("keys", "word", "key"),
+    [
+        (["masse", "maße"], "Maße", "maße"),
+        (["Maße", "Masse"], "masse", "Masse"),
+        (["strasse"], "Straße", "strasse"),
+        (["izmir"], "İzmir", "izmir"),
+        (["İzmir".lower()], "İzmir", "İzmir".lower()),
+        (["İzmir"], "izmir", "İzmir"),
+        (["ırak"], "Irak", "ırak"),
+        (["Irak"], "ırak", "Irak"),
+        (["işik", "ışık"], "IŞIK", "ışık"),
+        (["ı", "i"], "I", "i"),
+        (["sınır"], "sinir", None),
+        (["sinir"], "Sınır", None),
+    ],
+)
+def test_a_word_takes_its_own_case_variant(keys, word, key):
+    assert lookup(keys).find([word]).rows[0] == (keys.index(key) if key else -1)
+
+
+def test_another_word_is_no_right_answer_for_folding_alike():
+    assert lookup(["masse", "Maße", "maße"]).answer_rows(["maße"]) == [[1, 2]]
+
+
+@pytest.mark.parametrize("mark", "▁Ġ")
+def test_in_a_table_of_pieces_the_word_has_the_start_mark(mark):
+    table = lookup(["king", "ing", f"{mark}king", mark, f"{mark}talk", "雨傘"])
+    assert table.find(["king", "King", "ing", "雨傘"]).rows.tolist() == [2, 2, -1, 5]
+    assert table.keys == ["king", "talk", "雨傘"]
+    assert lookup([*"abcdefgh", f"{mark}a"]).find(["a"]).rows.tolist() == [0]
+
+
+def test_tags_may_be_long():
+    assert lookup(["a|WORK_OF_ART", "b|PERCENTAGE"], strip_tag="|").find(["a", "b"]).covered.all()
+
+
+def test_phrases():
+    keys, terms = ["ice", "cream", "hot dog", "hot"], ["Ice cream", "hot_ice", "hot dog", "ice tea", "_"]
+    assert lookup(keys).find(terms).covered.tolist() == [False, False, True, False, False]
+    for table in (lookup(keys, phrases="mean"), lookup(keys).with_phrases()):
+        found = table.find(terms)
+        assert (found.vectors[:, 0].tolist(), found.sources.tolist()) == (
+            [1.5, 2.5, 3, 0, 0],
+            [2, 2, 1, 0, 0],
+        )
+    assert lookup(keys).with_phrases(partial=True).find(terms).vectors[3, 0] == 1
+    assert not lookup(keys, phrases="off").with_phrases().find(terms).covered[0]
+    assert lookup(keys, Sevens(), phrases="mean").find(terms).vectors[3, 0] == (1 + 7) / 2
+
+
+def test_a_text_is_the_mean_of_its_known_tokens_or_is_taken_whole():
+    texts = ["A b b x", "x", ""]
+    tokens = [text.split() for text in texts]
+    found = lookup(["a", "b"]).find_texts(texts, tokens)
+    assert found.vectors[:, 0] == pytest.approx([5 / 3, 0, 0])
+    assert found.covered.tolist() == [True, False, False]
+    assert lookup(["a", "b"], Tokens()).find_texts(texts, tokens).vectors[:, 0].tolist() == [7, 1, 0]
+
+
+def test_a_table_of_candidates():
+    table = lookup(["a", "b"], Sevens(), uncovered="mean", row_limit=2).over(["b", "?", "new", "b"])
+    assert (table.keys, table.vectors.matrix[:, 0].tolist()) == (["b", "?", "new"], [2, 0, 7])
 
 
 def test_row_limit_hides_later_rows_from_every_kind_of_match():
@@ -91,6 +159,8 @@ def test_joiner():
         (["cat_NOUN", "dog_NOUN"], {"strip_tag": "_"}),
         (["en:cat|NN", "en:dog|NN"], {"strip_prefix": "en:", "strip_tag": "|"}),
         (["cat", "dog", "and/cat"], {}),
+        (["a", "b", "c", "ENTITY/Cat", "ENTITY/Dog"], {"strip_prefix": "ENTITY/"}),
+        (["cat|WORK_OF_ART", "dog|WORK_OF_ART"], {"strip_tag": "|"}),
     ],
 )
 def test_key_options_name_the_fix(keys, options):
@@ -111,6 +181,7 @@ def test_the_signature_tells_every_field_apart():
         "strip_prefix": "/c/en/",
         "strip_tag": "_",
         "joiner": "-",
+        "phrases": "mean",
         "resamples": 200,
         "seed": 1,
         "seeds": 2,

@@ -25,6 +25,9 @@ class LookupFlags:
     strip_prefix: Annotated[str | None, _protocol("Use the keys with this prefix, as in /c/en/cat.")] = None
     strip_tag: Annotated[str | None, _protocol("Drop a tag after this separator: _ for cat_NOUN.")] = None
     joiner: Annotated[str | None, _protocol("What joins the words of a phrase in the keys.")] = None
+    phrases: Annotated[
+        choices.Phrases | None, _protocol("Whether a missing term of several words gets their mean.")
+    ] = None
     analogy_inputs: Annotated[
         choices.AnalogyInputs | None, _protocol("Whether an input can be the answer.")
     ] = None

@@ -6,6 +6,7 @@ from typing import Literal
 Case = Literal["exact-first", "exact", "fold", "upper"]
 Unseen = Literal["compose", "uncovered"]
 Uncovered = Literal["drop", "zero", "mean"]
+Phrases = Literal["mean", "off"]
 Keeping = Literal["remove", "keep"]
 AnalogyInputs = Literal["exclude", "exclude-exact", "allow"]
 AnalogyAnswer = Literal["any-case", "exact"]

@@ -1,6 +1,6 @@
 """Models that are no table: functions and encoders, which give a vector when they are asked for one."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence, Sized
 from typing import Any
 
 import numpy as np
@@ -33,6 +33,9 @@ class Encoder(Vectors):
         self._answers: dict[str, Matrix | None] = {"": None}
         self._knows_dim = False
 
+    def move_to(self, device: str) -> None:
+        """Run on this device from now on. Models that the user passes in stay where they are."""
+
     def encode(self, texts: Sequence[str]) -> Matrix:
         """A row for each text; zeros where the model has no vector."""
         # Texts of like length share a batch, so that a transformer pads little.
@@ -50,10 +53,12 @@ class Encoder(Vectors):
 
     def _ask(self, batch: list[str]) -> None:
         answers = self._embed(list(batch))
+        if not isinstance(answers, Iterable):
+            raise WvbenchError(f"{self.name} gave a {type(answers).__name__}, not a vector for each text")
+        if isinstance(answers, Sized) and len(answers) != len(batch):
+            raise WvbenchError(f"{self.name} gave {len(answers):,} vectors for {len(batch):,} texts")
         # Each answer is copied as it comes, since a function may reuse one array.
-        vectors = [self._checked(text, answer) for text, answer in zip(batch, answers, strict=False)]
-        if len(vectors) != len(batch):
-            raise WvbenchError(f"{self.name} gave {len(vectors):,} vectors for {len(batch):,} texts")
+        vectors = [self._checked(text, answer) for text, answer in zip(batch, answers, strict=True)]
         self._answers.update(zip(batch, vectors, strict=True))
 
     def _checked(self, text: str, answer: Any) -> Matrix | None:

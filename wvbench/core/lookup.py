@@ -1,24 +1,27 @@
 """The one place that decides whether a word is covered, and which vector it gets."""
 
+import copy
+import dataclasses
 import re
-import unicodedata
 from bisect import bisect_left
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
-from itertools import compress
+from itertools import chain, compress
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from wvbench.core import spelling
+from wvbench.core.encoders import Encoder
 from wvbench.core.protocol import Protocol
-from wvbench.core.vectors import Matrix, TokenComposer, Vectors, unit_rows
+from wvbench.core.spelling import fold, key_options
+from wvbench.core.vectors import Matrix, TokenComposer, Vectors, bag_means, unit_rows
 
-_TAG = r"[A-Z][A-Z$]{0,7}"
-_PREFIXED = re.compile(r"(.*[/:]|[a-z]{2,3}_)(.+)")
-_TAGGED = re.compile(rf"(.+)([_|/#:]){_TAG}")
+__all__ = ["Found", "Lookup", "Origin", "fold", "key_options", "phrase_words"]
 
 
 class Origin(IntEnum):
@@ -48,15 +51,14 @@ class Found:
         return unit_rows(self.vectors)
 
 
-def fold(word: str) -> str:
-    """The form that a word shares with its case variants."""
-    if word.isascii():
-        return word.lower()
-    return unicodedata.normalize("NFC", unicodedata.normalize("NFC", word).casefold())
+def phrase_words(term: str) -> list[str]:
+    """The words of a term of several; none for a single word."""
+    words = re.findall("[^ _]+", term) if " " in term or "_" in term else []
+    return words if len(words) > 1 else []
 
 
 class Lookup:
-    """A table of vectors as a protocol sees it.
+    """A model as a protocol sees it.
 
     `rows` are the rows that count as words, in order, and `keys` the words that they stand for.
     """
@@ -69,6 +71,8 @@ class Lookup:
         self.rows: Sequence[int] = range(self.size)
         self.keys: list[str] = vectors.words[: self.size]
         self._exact = vectors.index
+        self._averages_phrases = protocol.phrases == "mean"
+        self._accepts_partial_phrases = False
         if mapped := self._mapped_keys():
             self.rows, self.keys = list(mapped), list(mapped.values())
             self._exact = {key: row for row, key in reversed(mapped.items())}
@@ -78,20 +82,48 @@ class Lookup:
         if isinstance(self.vectors.composer, TokenComposer):
             words = self.vectors.composer.whole_words()
             return {row: words[row] for row in sorted(words) if row < self.size}
-        mapped = {}
-        if prefix := self.protocol.strip_prefix:
-            mapped = {row: key[len(prefix) :] for row, key in enumerate(self.keys) if key.startswith(prefix)}
-        if separator := self.protocol.strip_tag:
-            tagged = re.compile(f"(.+){re.escape(separator)}{_TAG}")
-            keys = mapped or dict(enumerate(self.keys))
-            stripped = {row: match[1] for row, key in keys.items() if (match := tagged.fullmatch(key))}
-            if len(stripped) > len(keys) / 2:  # Windows_XP in an untagged table is not a tagged word
-                mapped = keys | stripped
-        return mapped
+        prefix, separator = self.protocol.strip_prefix, self.protocol.strip_tag
+        mapped = spelling.without_prefix(self.keys, prefix) if prefix else {}
+        if separator:
+            mapped = spelling.without_tags(mapped or dict(enumerate(self.keys)), separator) or mapped
+        return mapped or spelling.whole_pieces(self.keys)
+
+    @property
+    def has_vocabulary(self) -> bool:
+        """Whether there are words to search among. Functions, encoders and floret tables have none."""
+        return bool(self.keys)
+
+    @property
+    def reads_text(self) -> bool:
+        """Whether the model takes a text whole, rather than word by word."""
+        if isinstance(self.vectors, Encoder):
+            return self.vectors.reads_text
+        return isinstance(self.vectors.composer, TokenComposer)
+
+    def with_phrases(self, partial: bool = False) -> Self:
+        """For a suite whose custom is `--phrases mean`, unless the user turned that off.
+
+        With `partial`, a term is the mean of its known words. Otherwise all its words must be known.
+        """
+        changed = copy.copy(self)
+        changed._averages_phrases, changed._accepts_partial_phrases = self.protocol.phrases != "off", partial
+        return changed
+
+    def over(self, candidates: Sequence[str]) -> "Lookup":
+        """A table of these words alone, with the vectors that they get here. Uncovered ones get zeros."""
+        words = list(dict.fromkeys(candidates))
+        found = self.find(words)
+        table = Vectors(words, found.vectors * found.covered[:, None], name=self.vectors.name)
+        as_written = dataclasses.replace(self.protocol, row_limit=None, strip_prefix=None, strip_tag=None)
+        return Lookup(table, as_written)
 
     @cached_property
-    def _folded(self) -> list[str]:
-        return list(map(self.fold, self.keys))
+    def _case_groups(self) -> list[str]:
+        return list(map(self._case_group, self.keys))
+
+    @property
+    def _case_group(self) -> Callable[[str], str]:
+        return str.upper if self.protocol.case == "upper" else spelling.case_group
 
     @cached_property
     def mean(self) -> Matrix:
@@ -110,27 +142,75 @@ class Lookup:
         return self.keys[bisect_left(self.rows, row)]
 
     def find(self, words: Sequence[str]) -> Found:
+        """Each word's stored vector, or else the mean of a phrase's words, or else a composed vector."""
+        if not self._averages_phrases:
+            return self._filled(self._find_whole(words))
+        if self.reads_text:
+            return self._filled(self._find_whole([" ".join(phrase_words(word)) or word for word in words]))
+        phrases = {place: parts for place, parts in enumerate(map(phrase_words, words)) if parts}
+        means = self._means(list(phrases.values()), self._accepts_partial_phrases)
+        found = self._find_whole(words)
+        for place, mean, is_covered in zip(phrases, means.vectors, means.covered, strict=True):
+            if found.sources[place] != Origin.STORED:
+                found.vectors[place], found.sources[place] = mean, is_covered * Origin.COMPOSED
+        return self._filled(found)
+
+    def find_texts(self, texts: Sequence[str], tokens: Sequence[Sequence[str]]) -> Found:
+        """A vector for each text. A model that `reads_text` gets it whole; others average its known `tokens`."""
+        if isinstance(self.vectors.composer, TokenComposer):
+            return self._filled(_without_rows(self.vectors.composer.compose_texts(texts)))
+        if isinstance(self.vectors, Encoder) and self.reads_text:
+            return self._filled(_without_rows(self.vectors.encode(texts)))
+        return self._filled(self._means(tokens, partial=True))
+
+    def _find_whole(self, words: Sequence[str]) -> Found:
         words = self._joined(words)
+        if isinstance(self.vectors, Encoder):
+            return _without_rows(self._encoded(self.vectors, words))
         rows = np.array(self._best_rows(words), np.int64)
         stored = rows >= 0
         vectors = np.zeros((len(words), self.vectors.dim), np.float32)
         vectors[stored] = self.vectors.matrix[rows[stored]]
         if self.vectors.composer and self.protocol.unseen == "compose" and not stored.all():
             vectors[~stored] = self.vectors.composer.compose(list(compress(words, ~stored)))
-        covered = vectors.any(axis=1)
-        if self.protocol.uncovered == "mean":
-            vectors[~covered] = self.mean
-        sources = np.select([~covered, stored], [Origin.MISSING, Origin.STORED], Origin.COMPOSED)
+        sources = np.select([~vectors.any(axis=1), stored], [Origin.MISSING, Origin.STORED], Origin.COMPOSED)
         return Found(rows, sources.astype(np.uint8), vectors)
+
+    def _encoded(self, encoder: Encoder, words: Sequence[str]) -> Matrix:
+        """An encoder has no keys to search for case variants, so it is asked for a missing word in lower case."""
+        vectors = encoder.encode(words)
+        if self.protocol.case == "exact" or (known := vectors.any(axis=1)).all():
+            return vectors
+        spellings = zip(words, known, strict=True)
+        return encoder.encode([word if has else spelling.lower_spellings(word)[0] for word, has in spellings])
+
+    def _means(self, bags: Sequence[Sequence[str]], partial: bool) -> Found:
+        """The mean of each bag's known words. Unless `partial`, a bag with an unknown word is uncovered."""
+        places = {word: place for place, word in enumerate(dict.fromkeys(chain.from_iterable(bags)))}
+        found = self._find_whole(list(places))
+        sources = found.sources.tolist()
+        known = [[place for word in bag if sources[place := places[word]]] for bag in bags]
+        if not partial:
+            known = [kept if len(kept) == len(bag) else [] for kept, bag in zip(known, bags, strict=True)]
+        return _without_rows(bag_means(found.vectors, known))
+
+    def _filled(self, found: Found) -> Found:
+        if self.protocol.uncovered == "mean" and self.size:
+            found.vectors[~found.covered] = self.mean
+        return found
 
     def variants(self, words: Sequence[str]) -> list[list[int]]:
         """For each word, the rows of all its case variants, lowest first."""
-        folded = list(map(self.fold, self._joined(words)))
-        rows = defaultdict(list)
-        wanted = set(folded).__contains__
-        for position in compress(range(len(self.keys)), map(wanted, self._folded)):
-            rows[self._folded[position]].append(self.rows[position])
-        return [rows[word] for word in folded]
+        return list(map(sorted, self._variants(self._joined(words))))
+
+    def _variants(self, words: Sequence[str]) -> list[list[int]]:
+        groups = list(map(self._case_group, words))
+        keys: dict[str, dict[int, str]] = defaultdict(dict)
+        for place in compress(range(len(self.keys)), map(set(groups).__contains__, self._case_groups)):
+            keys[self._case_groups[place]][self.rows[place]] = self.keys[place]
+        if self.protocol.case == "upper":
+            return [list(keys[group]) for group in groups]
+        return [spelling.case_variants(word, keys[group]) for word, group in zip(words, groups, strict=True)]
 
     def rows_of(self, words: Sequence[str], any_case: bool = True) -> list[list[int]]:
         """For each word its own row, and with `any_case` those of its case variants, lowest first."""
@@ -148,7 +228,7 @@ class Lookup:
     def _joined(self, words: Sequence[str]) -> Sequence[str]:
         """Phrases respelled with the protocol's joiner, unless the table has them as written."""
         joiner = self.protocol.joiner
-        if joiner is None:
+        if joiner is None or (self.reads_text and not self.keys):
             return words
         return [word if word in self._exact else re.sub("[ _]", lambda _: joiner, word) for word in words]
 
@@ -159,25 +239,14 @@ class Lookup:
         if self.protocol.case in ("exact", "exact-first"):
             rows = [row if (row := self._exact.get(word, -1)) < self.size else -1 for word in words]
         if self.protocol.case != "exact" and -1 in rows:
-            variants = self.variants(words)
-            rows = [found[0] if row < 0 and found else row for row, found in zip(rows, variants, strict=True)]
+            missing = [place for place, row in enumerate(rows) if row < 0]
+            for place, variants in zip(
+                missing, self._variants([words[place] for place in missing]), strict=True
+            ):
+                rows[place] = variants[0] if variants else -1
         return rows
 
 
-def key_options(keys: Sequence[str], words: Iterable[str]) -> dict[str, str]:
-    """The protocol fields that would turn a table's keys into these words, if the keys are decorated."""
-    wanted = set(map(fold, words))
-    prefixes: Counter[str] = Counter()
-    tags: Counter[str] = Counter()
-    sample = keys[:: max(1, len(keys) // 2000)]
-    if sum(bool(_PREFIXED.fullmatch(key) or _TAGGED.fullmatch(key)) for key in sample) <= len(sample) / 2:
-        return {}
-    for key in keys:
-        tagged = _TAGGED.fullmatch(key)
-        stem = tagged[1] if tagged else key
-        prefixed = _PREFIXED.fullmatch(stem)
-        if fold(prefixed[2] if prefixed else stem) in wanted:
-            prefixes[prefixed[1] if prefixed else ""] += 1
-            tags[tagged[2] if tagged else ""] += 1
-    best = {"strip_prefix": prefixes.most_common(1), "strip_tag": tags.most_common(1)}
-    return {field: top[0][0] for field, top in best.items() if top and top[0][0]}
+def _without_rows(vectors: Matrix) -> Found:
+    """What a model gives when it is asked counts as stored, since nothing was made up in its place."""
+    return Found(np.full(len(vectors), -1), vectors.any(axis=1).astype(np.uint8), vectors)

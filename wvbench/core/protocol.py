@@ -47,6 +47,8 @@ class Protocol:
     strip_prefix: str | None = None
     strip_tag: str | None = None
     joiner: str | None = None
+    phrases: choices.Phrases | None = None
+    """Without a choice, a missing term's words are averaged only in suites whose custom that is."""
     resamples: Annotated[int, Field(ge=100, le=100_000)] = 1000
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
     seeds: Annotated[int, Field(ge=1, le=100)] = 5

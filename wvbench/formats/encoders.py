@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from wvbench.core.encoders import Encoder
+from wvbench.core.encoders import Embed, Encoder
 from wvbench.core.errors import WvbenchError, needs_extra
 from wvbench.core.vectors import Matrix
 from wvbench.io import hub
@@ -38,13 +38,24 @@ def load_encoder(place: str, revision: str | None, name: str, layer: int | None,
     tokenizer = getattr(model, "tokenizer", None)
     if getattr(tokenizer, "pad_token", "") is None:  # as in GPT-2; padding is masked, so any token serves
         model.tokenizer.pad_token = model.tokenizer.eos_token
-    if layer is None:
-        embed = partial(model.encode, batch_size=_TEXTS_AT_ONCE, show_progress_bar=False)
-        return Encoder(embed, name, reads_text=True)
-    _check_layer(model, layer)
-    encoder = Encoder(partial(_layer_means, model.eval(), layer), name, reads_text=True)
-    encoder.training = {"layer": layer}
-    return encoder
+    return _Transformer(model.eval(), name, layer)
+
+
+class _Transformer(Encoder):
+    def __init__(self, model: "SentenceTransformer", name: str, layer: int | None) -> None:
+        embed: Embed = partial(model.encode, batch_size=_TEXTS_AT_ONCE, show_progress_bar=False)
+        super().__init__(
+            embed if layer is None else partial(_layer_means, model, layer), name, reads_text=True
+        )
+        self._model = model
+        if layer is not None:
+            _check_layer(model, layer)
+            self.training = {"layer": layer}
+
+    def move_to(self, device: str) -> None:
+        from wvbench.core.devices import torch_device
+
+        self._model.to(torch_device(device))
 
 
 def encoder_snapshot(repository: str, revision: str | None) -> Path:

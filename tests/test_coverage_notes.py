@@ -1,0 +1,53 @@
+import numpy as np
+import pytest
+
+import wvbench
+
+NAMES = ["oslo", "lima", "rome", "kyiv", "bern"]
+
+
+def notes(keys, terms, tmp_path, **fields):
+    rows = [f"{terms[row]}\t{terms[row - 1]}\t{row}.5\n" for row in range(len(terms))]
+    (tmp_path / "pairs.tsv").write_text("".join(rows), encoding="utf-8")
+    vectors = wvbench.Vectors(keys, np.random.default_rng(0).normal(size=(len(keys), 4)))
+    return " | ".join(
+        wvbench.evaluate(vectors, tmp_path / "pairs.tsv", wvbench.Protocol(**fields))["pairs"].notes
+    )
+
+
+@pytest.mark.parametrize(
+    ("key", "term", "fields", "flags"),
+    [
+        ("ENTITY/{}", "{}", {}, "--strip-prefix ENTITY/"),
+        ("{}|WORK_OF_ART", "{}", {}, "--strip-tag '|'"),
+        ("old_{}", "old {}", {}, "--joiner _"),
+        ("old-{}", "old_{}", {}, "--joiner -"),
+        ("/c/en/old_{}", "old {}", {}, "--strip-prefix /c/en/ --joiner _"),
+        ("{}", "a {}", {}, "--phrases mean"),
+        ("{}", "{}", {"row_limit": 3}, "--row-limit 0"),
+        ("{}X", "{}x", {"case": "exact"}, "--case exact-first"),
+    ],
+)
+def test_low_coverage_names_its_cause(key, term, fields, flags, tmp_path):
+    said = notes([*"abcdefgh", *map(key.format, NAMES)], list(map(term.format, NAMES)), tmp_path, **fields)
+    assert said.endswith(f"pass {flags}")
+    assert said.count("pass") == 1
+
+
+def test_no_flag_is_named_that_would_not_help(tmp_path):
+    said = notes(["a", "and/or"], [f"old {name}" for name in NAMES], tmp_path)
+    assert ("another domain" in said, "pass" in said) == (True, False)
+
+
+@pytest.mark.parametrize(("keys", "is_named"), [(["房间", "干净"], True), (["room", "clean"], False)])
+def test_unsegmented_text(keys, is_named, tmp_path):
+    pytest.importorskip("torch")
+    rows = [
+        f"{number % 2},{first}的房间非常干净\n"
+        for number, first in enumerate(map(chr, range(0x4E00, 0x4E3C)))
+    ]
+    (tmp_path / "reviews.csv").write_text("label,text\n" + "".join(rows), encoding="utf-8")
+    result = wvbench.evaluate(
+        wvbench.Vectors(keys, np.eye(2)), tmp_path / "reviews.csv", wvbench.Protocol(seeds=1)
+    )
+    assert any("tokenize=jieba" in note for note in result["reviews"].notes) == is_named
