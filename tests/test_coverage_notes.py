@@ -29,7 +29,7 @@ def notes(keys, terms, tmp_path, **fields):
     ],
 )
 def test_low_coverage_names_its_cause(key, term, fields, flags, tmp_path):
-    said = notes([*"abcdefgh", *map(key.format, NAMES)], list(map(term.format, NAMES)), tmp_path, **fields)
+    said = notes([*"abcd", *map(key.format, NAMES)], list(map(term.format, NAMES)), tmp_path, **fields)
     assert said.endswith(f"pass {flags}")
     assert said.count("pass") == 1
 

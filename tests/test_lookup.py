@@ -24,6 +24,9 @@ class Tokens(Sevens, TokenComposer):
     def whole_words(self):
         return {1: "king"}
 
+    def with_matrix(self, matrix):
+        raise NotImplementedError
+
     def compose_texts(self, texts):
         return np.array([[len(text), 0] for text in texts], np.float32)
 

@@ -42,7 +42,7 @@ def test_an_encoder_gets_batches(good_vectors, good_result):
     result = wvbench.evaluate(model := Model(), SUITES)
     assert result["simlex999"].score == good_result["simlex999"].score
     asked = [text for batch in model.batches for text in batch]
-    assert sorted(asked) == sorted(needed_words(SUITES))
+    assert sorted(asked) == sorted(needed_words(SUITES, whole_texts=True))
     assert max(map(len, model.batches)) == BATCH_SIZE
 
 
@@ -76,7 +76,7 @@ def test_bad_answers_are_named(function, cause):
 
 def test_functions_compare_and_gate_beside_tables(good_vectors):
     models = {"function": good_vectors.__getitem__, "table": good_vectors, "random": "baseline:random"}
-    results = {result.model.name: result for result in wvbench.compare(models, SUITES).results}
+    results = wvbench.compare(models, SUITES).results
     assert (
         results["function"]["rg65"].score == results["table"]["rg65"].score > results["random"]["rg65"].score
     )
@@ -96,8 +96,8 @@ def test_needed_words_cover_the_suites(tmp_path):
     result = wvbench.evaluate(vectors, ["rg65", "google"], wvbench.Protocol(case="exact", resamples=100))
     assert [scores.coverage for scores in result.suites.values()] == [1, 1]
     (path := tmp_path / "pairs.tsv").write_text("ice cream\ttea\t1.5\n")
-    assert needed_words(path) == ["ice cream", "tea"]
-    assert set(needed_words(path, wvbench.Protocol(phrases="mean"))) == {"ice cream", "ice", "cream", "tea"}
+    assert needed_words(path) == ["ice cream", "ice", "cream", "tea"]
+    assert needed_words(path, whole_texts=True) == ["ice cream", "tea"]
 
 
 @pytest.fixture(scope="module")

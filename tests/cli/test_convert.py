@@ -58,3 +58,6 @@ def test_word_start_marks_are_decoded(cli):
     assert cli("convert", "model", "out.txt").status == 0
     vectors = wvbench.load("out.txt")
     assert (vectors.words, vectors.matrix.tolist()) == (["cat"], [[0, 0, 1]])
+    assert [cli("convert", "model", "copy").status for _ in range(2)] == [0, 0]
+    assert wvbench.load("copy").composer.whole_words() == {2: "cat"}
+    assert "only a model with a tokenizer" in cli("convert", "in.txt", "no", "--to", "model2vec").err

@@ -35,6 +35,7 @@ def test_every_protocol_field_has_a_flag(cli, file, good_result, tmp_path):
         "strip_prefix": "/",
         "strip_tag": "_",
         "joiner": "-",
+        "phrases": "mean",
         "resamples": 100,
         "seed": 1,
         "seeds": 2,

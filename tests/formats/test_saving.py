@@ -60,6 +60,16 @@ def test_numpy_and_pandas_read_what_we_write(table, tmp_path):
         np.testing.assert_array_equal(matrix, table.matrix)
 
 
+@pytest.mark.parametrize(
+    ("precision", "atol"), [("float16", 0.002), ("int8", 0.01), ("int4", 0.16), ("int1", 1.5)]
+)
+def test_fewer_bits(precision, atol, table, tmp_path, check):
+    save(table, tmp_path / "v.npz", precision=precision)
+    assert not np.array_equal(check(tmp_path / "v.npz", atol=atol).matrix, table.matrix)
+    with pytest.raises(wvbench.WvbenchError, match=r"write a \.npz"):
+        save(table, tmp_path / "v.txt", precision=precision)
+
+
 def test_a_refusal_leaves_the_old_file(write):
     path = write("v.txt", "old")
     with pytest.raises(wvbench.WvbenchError, match=r"v\.txt: .*'new york' \(row 2\)"):

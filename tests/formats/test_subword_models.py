@@ -116,6 +116,7 @@ def written(table, tmp_path):
 def test_fasttext_opens_what_we_write(written, table, tmp_path):
     load_model = pytest.importorskip("fasttext").load_model
     vectors = wvbench.load(written)
+    assert vectors.nbytes == (14 + 101) * 6 * 4
     save(vectors, tmp_path / "again.bin")
     for path in (written, tmp_path / "again.bin"):
         assert_agrees(vectors, load_model(str(path)), table.words + UNSEEN)

@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 
 import wvbench
-from wvbench.formats import find_models, source_files
+from wvbench.core.vectors import unit_rows
+from wvbench.formats import find_models, model2vec_size, save, source_files
 from wvbench.formats.tokenizer_model import write_tokenizer_model
 
 pytest.importorskip("tokenizers")
@@ -42,7 +43,7 @@ def folder(tmp_path):
 def test_words_go_through_the_tokenizer(folder):
     for path in (folder, folder / "model.safetensors"):
         vectors = wvbench.load(path)
-        assert vectors.words == PIECES
+        assert (vectors.words, vectors.input_table) == (PIECES, False)
         np.testing.assert_allclose(vectors["Cats"], ROWS[[1, 2]].mean(axis=0))
         assert not vectors.composer.compose(["bird", "cat bird", ""]).any()
         assert vectors.composer.token_rows(["DOG", "cats", "bird"]) == [3, -1, -1]
@@ -59,6 +60,18 @@ def test_model2vec_with_shared_rows_and_weights(normalize, folder):
     np.testing.assert_allclose(
         wvbench.load(folder)["cats"], mean / np.linalg.norm(mean) ** normalize, atol=1e-6
     )
+
+
+@pytest.mark.parametrize("precision", ["float32", "float16", "int8"])
+def test_a_saved_folder_keeps_the_tokenizer(precision, folder, tmp_path):
+    (folder / "config.json").write_text('{"normalize": true}')
+    vectors = wvbench.load(folder).composer.with_matrix(ROWS[4:8, :2])
+    save(vectors, path := tmp_path / "small", precision=precision)
+    expected = unit_rows(np.array([ROWS[[5, 6], :2].mean(axis=0), ROWS[7, :2]]))
+    np.testing.assert_allclose([wvbench.load(path)[word] for word in ("cats", "DOG")], expected, atol=0.02)
+    assert model2vec_size(vectors, 2, precision) == sum(file.stat().st_size for file in path.iterdir())
+    model = pytest.importorskip("model2vec").StaticModel.from_pretrained(path)
+    np.testing.assert_allclose(model.encode(["cats", "DOG"]), expected, atol=0.02)
 
 
 def test_a_word_starts_with_a_space_in_byte_level_models(tmp_path, write):
@@ -101,6 +114,7 @@ def test_bert_in_its_older_files(tmp_path, write):
     )
     vectors = wvbench.load(tmp_path)
     np.testing.assert_array_equal(vectors.matrix, table[:4].float())
+    assert (vectors.input_table, vectors.nbytes) == (True, 4 * 3 * 4)
     assert vectors.composer.token_rows(["cat", "Cat"]) == [1, -1]
 
 

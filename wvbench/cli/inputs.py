@@ -48,7 +48,7 @@ class Inputs:
             elif path.is_file():
                 with suppress(WvbenchError):
                     if classify(DiskSource(path)):
-                        yield from formats.source_files(path)
+                        yield from formats.source_files(path).values()
 
     def _models_in(self, folder: Path) -> Iterator[Path]:
         if any(output.exists() and is_within(output, folder) for output in self._outputs):

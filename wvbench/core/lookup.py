@@ -71,7 +71,6 @@ class Lookup:
         self.rows: Sequence[int] = range(self.size)
         self.keys: list[str] = vectors.words[: self.size]
         self._exact = vectors.index
-        self._averages_phrases = protocol.phrases == "mean"
         self._accepts_partial_phrases = False
         if mapped := self._mapped_keys():
             self.rows, self.keys = list(mapped), list(mapped.values())
@@ -106,7 +105,8 @@ class Lookup:
         With `partial`, a term is the mean of its known words. Otherwise all its words must be known.
         """
         changed = copy.copy(self)
-        changed._averages_phrases, changed._accepts_partial_phrases = self.protocol.phrases != "off", partial
+        changed.protocol = dataclasses.replace(self.protocol, phrases=self.protocol.phrases or "mean")
+        changed._accepts_partial_phrases = partial
         return changed
 
     def over(self, candidates: Sequence[str]) -> "Lookup":
@@ -143,7 +143,7 @@ class Lookup:
 
     def find(self, words: Sequence[str]) -> Found:
         """Each word's stored vector, or else the mean of a phrase's words, or else a composed vector."""
-        if not self._averages_phrases:
+        if self.protocol.phrases != "mean":
             return self._filled(self._find_whole(words))
         if self.reads_text:
             return self._filled(self._find_whole([" ".join(phrase_words(word)) or word for word in words]))
@@ -156,7 +156,7 @@ class Lookup:
         return self._filled(found)
 
     def find_texts(self, texts: Sequence[str], tokens: Sequence[Sequence[str]]) -> Found:
-        """A vector for each text. A model that `reads_text` gets it whole; others average its known `tokens`."""
+        """A model that `reads_text` gets each text whole. Others give the mean of its known `tokens`."""
         if isinstance(self.vectors.composer, TokenComposer):
             return self._filled(_without_rows(self.vectors.composer.compose_texts(texts)))
         if isinstance(self.vectors, Encoder) and self.reads_text:
@@ -177,7 +177,7 @@ class Lookup:
         return Found(rows, sources.astype(np.uint8), vectors)
 
     def _encoded(self, encoder: Encoder, words: Sequence[str]) -> Matrix:
-        """An encoder has no keys to search for case variants, so it is asked for a missing word in lower case."""
+        """An encoder has no keys to search, so it is asked for a missing word again in lower case."""
         vectors = encoder.encode(words)
         if self.protocol.case == "exact" or (known := vectors.any(axis=1)).all():
             return vectors

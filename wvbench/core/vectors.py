@@ -24,6 +24,11 @@ class Composer(ABC):
     def compose(self, words: Sequence[str]) -> Matrix:
         """One row for each word; zeros for a word that cannot be composed."""
 
+    @property
+    def nbytes(self) -> int | None:
+        """The bytes of its rows that are not in the words' matrix, if that is known."""
+        return None
+
 
 class TokenComposer(Composer):
     """The composer of a model whose rows are a tokenizer's tokens, not words."""
@@ -39,6 +44,14 @@ class TokenComposer(Composer):
     @abstractmethod
     def compose_texts(self, texts: Sequence[str]) -> Matrix:
         """The mean of each text's known tokens."""
+
+    @abstractmethod
+    def with_matrix(self, matrix: Matrix) -> "Vectors":
+        """The same tokenizer over another table, which has a row for each token and any dimension."""
+
+    @property
+    def nbytes(self) -> int:
+        return 0
 
 
 class Vectors:
@@ -73,6 +86,8 @@ class Vectors:
         """The word of each row that was dropped because an earlier row has it."""
         self.composer = composer
         self.name = name
+        self.input_table = False
+        """Whether it is a transformer's input table, which was not trained to be used alone."""
         self.training = dict(training) if training else None
 
         count = len(self.words)
@@ -104,6 +119,12 @@ class Vectors:
     @property
     def dim(self) -> int:
         return int(self.matrix.shape[1])
+
+    @property
+    def nbytes(self) -> int | None:
+        """The bytes of all its numbers as they are held, n-gram rows included; None if that is not known."""
+        composing = self.composer.nbytes if self.composer else 0
+        return None if composing is None else self.matrix.nbytes + composing
 
     def __len__(self) -> int:
         return len(self.words)

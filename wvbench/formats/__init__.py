@@ -4,6 +4,7 @@ from wvbench.formats.loading import find_models, holds_vectors, load, model_name
 from wvbench.formats.options import Options
 from wvbench.formats.registry import Format
 from wvbench.formats.saving import check_writable, save
+from wvbench.formats.tokenizer_model import model2vec_size
 from wvbench.io.source import Source
 
 __all__ = [
@@ -14,6 +15,7 @@ __all__ = [
     "find_models",
     "holds_vectors",
     "load",
+    "model2vec_size",
     "model_name",
     "save",
     "source_files",

@@ -12,6 +12,14 @@ def prepare(
     vectors: Vectors, format: str, *, normalise: bool, limit: int | None, skip_unwritable: bool
 ) -> Vectors:
     """The words and rows to write in the format."""
+    if format == "model2vec" and isinstance(vectors.composer, TokenComposer):
+        if limit is not None:
+            raise WvbenchError(
+                "--limit cannot cut a model that keeps its tokenizer; write a file such as .npz"
+            )
+        return vectors.composer.with_matrix(unit_rows(vectors.matrix)) if normalise else vectors
+    if format == "model2vec":
+        return vectors  # `save` says why it cannot be written
     words = dict(enumerate(vectors.words))
     if isinstance(vectors.composer, TokenComposer):
         whole = vectors.composer.whole_words()

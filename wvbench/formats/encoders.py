@@ -52,6 +52,10 @@ class _Transformer(Encoder):
             _check_layer(model, layer)
             self.training = {"layer": layer}
 
+    @property
+    def nbytes(self) -> int:
+        return sum(parameter.nbytes for parameter in self._model.parameters())
+
     def move_to(self, device: str) -> None:
         from wvbench.core.devices import torch_device
 

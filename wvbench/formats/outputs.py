@@ -6,8 +6,8 @@ from pathlib import Path
 from wvbench.formats import finding
 from wvbench.formats.loading import load
 from wvbench.formats.names import training_record
-from wvbench.formats.readers import projector
-from wvbench.formats.saving import check_writable
+from wvbench.formats.readers import npz, projector
+from wvbench.formats.saving import check_writable, names_folder
 from wvbench.io.files import StrPath, read_text
 from wvbench.io.outputs import Kind, Output, contents, json_kind
 from wvbench.io.source import DiskSource
@@ -19,6 +19,8 @@ _RECORD = json_kind("a training record", "version", "corpus_sha256")
 
 def vector_outputs(path: StrPath, format: str | None = None, source: StrPath | None = None) -> list[Output]:
     """What `save` writes or removes. `source` is the file that the vectors come from, if there is one."""
+    if names_folder(path, format) and (format or (source and not Path(path).suffix)):
+        return tokenizer_model_outputs(path)
     path, format = Path(path), check_writable(path, format)
 
     def is_record(record: Path) -> object:
@@ -55,7 +57,7 @@ def _holds_vectors(path: Path, format: str) -> bool:
         return len(load(path)) > 0
     if format == "npz":
         with zipfile.ZipFile(path) as archive:
-            return sorted(archive.namelist()) == ["vectors.npy", "words.npy"]
+            return {name.removesuffix(".npy") for name in archive.namelist()} in npz.LAYOUTS
     if format == "parquet":
         from pyarrow.parquet import read_schema
 

@@ -10,7 +10,9 @@ from typing import Any
 import numpy as np
 
 from wvbench.core.errors import WvbenchError, needs_extra
-from wvbench.core.subwords.tokens import sentencepiece_vectors, token_vectors
+from wvbench.core.precisions import Precision
+from wvbench.core.quantising import quantise
+from wvbench.core.subwords.tokens import TokenizerComposer, sentencepiece_vectors, token_vectors
 from wvbench.core.vectors import Matrix, Vectors
 from wvbench.formats.options import Options
 from wvbench.formats.tensors import Tensor, choose, refuse_packed
@@ -28,7 +30,8 @@ _FIRST_PIECE_ROW: dict[str | None, int] = {"xlm-roberta": 1} | dict.fromkeys(
     0,
 )
 
-# The best name first. Position tables and output layers can be larger, so size says nothing.
+# Static models' names, then transformers', the best first.
+# Position tables and output layers can be larger, so size says nothing.
 _TABLE_NAMES = (
     r"embeddings|embedding\.weight|emb_layer\.weight",
     r"(.*\.)?(word_embeddings|wte|shared|tok_embeddings|embed_in|word_embedding)\.weight",
@@ -71,8 +74,15 @@ def read_tokenizer_model(folder: Source, tensors: Mapping[str, Tensor], options:
     unit_length = config.get("normalize") is True
     pieces = DiskSource(Path(options.vocab)) if options.vocab else _sentencepiece(folder)
     if pieces is None:
-        return token_vectors(_description(folder), table, unit_length=unit_length)
-    family = config.get("model_type")
+        vectors = token_vectors(_description(folder), table, unit_length=unit_length)
+    else:
+        vectors = _sentencepiece_vectors(folder, pieces, table, unit_length)
+    vectors.input_table = any(re.fullmatch(pattern, name) for pattern in _TABLE_NAMES[1:])
+    return vectors
+
+
+def _sentencepiece_vectors(folder: Source, pieces: Source, table: Matrix, unit_length: bool) -> Vectors:
+    family = _settings(folder, "config.json").get("model_type")
     if family not in _FIRST_PIECE_ROW:
         raise WvbenchError(f"the rows of {family}'s pieces are not known; save it with a tokenizer.json")
     lower_case = _settings(folder, "tokenizer_config.json").get("do_lower_case", family == "albert")
@@ -119,24 +129,63 @@ def _description(folder: Source) -> Any:
     return description
 
 
-def write_tokenizer_model(folder: StrPath, tokenizer: Any, matrix: Matrix) -> None:
+def write_tokenizer_model(
+    folder: StrPath,
+    tokenizer: Any,
+    matrix: Matrix,
+    precision: Precision = "float32",
+    unit_length: bool = False,
+) -> None:
     """Write a folder that `load` and model2vec read. Row i of `matrix` belongs to token id i.
 
     `tokenizer` is a `tokenizers.Tokenizer`, or the content of a tokenizer.json as text or as a dict.
     """
-    with needs_extra("hub", "writing a model with a tokenizer"):
-        from safetensors.numpy import save
-
-    if isinstance(tokenizer, Mapping):
-        tokenizer = json.dumps(tokenizer, ensure_ascii=False)
-    modules = [{"idx": 0, "name": "0", "path": ".", "type": "sentence_transformers.models.StaticEmbedding"}]
-    contents = {
-        "model.safetensors": save({"embeddings": np.ascontiguousarray(matrix, np.float32)}),
-        "tokenizer.json": (tokenizer if isinstance(tokenizer, str) else tokenizer.to_str()).encode(),
-        "config.json": json.dumps({"model_type": "model2vec", "normalize": False}).encode(),
-        "modules.json": json.dumps(modules).encode(),
-    }
+    contents = _model2vec_files(tokenizer, matrix, precision, unit_length)
     # Every file is written before any replaces an earlier model's.
     with ExitStack() as drafts:
         for name, content in contents.items():
             drafts.enter_context(files.atomic(Path(folder, name))).write_bytes(content)
+
+
+def write_model2vec(vectors: Vectors, folder: StrPath, precision: Precision) -> None:
+    composer = _composer(vectors)
+    write_tokenizer_model(
+        folder, composer.description, composer.rows_by_id(), precision, composer.unit_length
+    )
+
+
+def model2vec_size(vectors: Vectors, dim: int, precision: Precision) -> int:
+    """The bytes of the folder that `save` writes for this model once its table has `dim` columns."""
+    composer = _composer(vectors)
+    table = np.zeros((len(composer.rows_by_id()), dim), np.float32)
+    return sum(
+        map(len, _model2vec_files(composer.description, table, precision, composer.unit_length).values())
+    )
+
+
+def _composer(vectors: Vectors) -> TokenizerComposer:
+    if not isinstance(vectors.composer, TokenizerComposer):
+        raise WvbenchError("only a model with a tokenizer can be written as a model2vec folder")
+    return vectors.composer
+
+
+def _model2vec_files(
+    tokenizer: Any, matrix: Matrix, precision: Precision, unit_length: bool
+) -> dict[str, bytes]:
+    with needs_extra("hub", "writing a model with a tokenizer"):
+        from safetensors.numpy import save
+
+    arrays = quantise(np.ascontiguousarray(matrix, np.float32), precision)
+    if precision == "int8":  # model2vec multiplies each token's row by its weight, which serves as the scale
+        tensors = {"embeddings": arrays["int8"], "weights": arrays["scales"]}
+    else:
+        tensors = {"embeddings": arrays["vectors"]}
+    if isinstance(tokenizer, Mapping):
+        tokenizer = json.dumps(tokenizer, ensure_ascii=False)
+    modules = [{"idx": 0, "name": "0", "path": ".", "type": "sentence_transformers.models.StaticEmbedding"}]
+    return {
+        "model.safetensors": save(tensors),
+        "tokenizer.json": (tokenizer if isinstance(tokenizer, str) else tokenizer.to_str()).encode(),
+        "config.json": json.dumps({"model_type": "model2vec", "normalize": unit_length}).encode(),
+        "modules.json": json.dumps(modules).encode(),
+    }

@@ -56,7 +56,8 @@ class Model:
         if self.is_random or self.address is None:
             return [self.address, self.like and self.like.identity()]
         try:
-            return [self.reading, *map(sha256, formats.source_files(self.address, **self.reading))]
+            files = formats.source_files(self.address, **self.reading)
+            return [self.reading, {part: sha256(path) for part, path in files.items()}]
         except OSError as error:
             raise WvbenchError(f"{self.address}: {error.strerror}") from error
 

@@ -13,7 +13,7 @@ def run(
         Path,
         typer.Argument(
             metavar="OUTPUT",
-            help="The file to write: .txt, .vec, .bin, .npz, .parquet, or .tsv for the projector.",
+            help="The file to write: .txt, .vec, .bin, .npz, .parquet, .tsv for the projector, or a folder.",
         ),
     ],
     reading: LoadFlags,
@@ -37,5 +37,5 @@ def run(
         vectors, format, normalise=normalise, limit=limit, skip_unwritable=skip_unwritable
     )
     saving.save(vectors, output, format=format)
-    if output.is_file():  # and not a pipe, which may be stdout itself
+    if output.is_file() or output.is_dir():  # and not a pipe, which may be stdout itself
         print(f"Wrote {len(vectors):,} words x {vectors.dim} to {printable(str(output))} as {format}.")

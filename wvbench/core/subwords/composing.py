@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from wvbench.core.errors import WvbenchError
-from wvbench.core.subwords.matrices import LazyMatrix
+from wvbench.core.subwords.matrices import LazyMatrix, QuantisedMatrix, SparseMatrix
 from wvbench.core.subwords.ngrams import Bags, NgramRule, Words
 from wvbench.core.threads import map_in_threads
 from wvbench.core.vectors import Composer, Matrix, unit_rows
@@ -25,6 +25,13 @@ class NgramComposer(Composer):
     unit_length: bool = False
     encoding: str | None = None
     """That of the text which the n-grams were cut from, if it was not UTF-8."""
+
+    @property
+    def nbytes(self) -> int:
+        if isinstance(self.table, QuantisedMatrix):
+            return int(self.table.codes[self.first :].nbytes)
+        rows = self.table.kept_rows if isinstance(self.table, SparseMatrix) else self.table
+        return 4 * (rows.shape[0] - self.first) * rows.shape[1]
 
     def compose(self, words: Sequence[str]) -> Matrix:
         means = self.means(

@@ -1,9 +1,12 @@
 """Models whose rows are a tokenizer's tokens."""
 
+import copy
 import json
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from wvbench.core.errors import WvbenchError, needs_extra
 from wvbench.core.vectors import Matrix, TokenComposer, Vectors, bag_means, unit_rows
@@ -24,6 +27,7 @@ def token_vectors(description: dict[str, Any], table: Matrix, *, unit_length: bo
         encode=lambda texts: [cut.ids for cut in library.encode_batch(texts, add_special_tokens=False)],
         decode=library.decode,
         continuation_mark=model.get("continuing_subword_prefix"),
+        description=description,
     )
     return TokenizerComposer(tokenizer, table, unit_length).vectors()
 
@@ -51,13 +55,14 @@ class _Tokenizer(NamedTuple):
     encode: Callable[[list[str]], list[list[int]]]
     decode: Callable[[list[int]], str]
     continuation_mark: str | None = None
+    description: dict[str, Any] | None = None
 
 
 class TokenizerComposer(TokenComposer):
     """A word is the mean of the tokens that it becomes at the start of a word in running text."""
 
     def __init__(self, tokenizer: _Tokenizer, table: Matrix, unit_length: bool) -> None:
-        self._tokenizer, self._unit_length = tokenizer, unit_length
+        self._tokenizer, self.unit_length = tokenizer, unit_length
         self._tokens = sorted(tokenizer.ids, key=tokenizer.ids.__getitem__)
         self._ids = ids = [tokenizer.ids[token] for token in self._tokens]
         if not ids or ids[0] < 0 or ids[-1] >= len(table):
@@ -68,6 +73,25 @@ class TokenizerComposer(TokenComposer):
 
     def vectors(self) -> Vectors:
         return Vectors(self._tokens, self._matrix, composer=self)
+
+    def with_matrix(self, matrix: Matrix) -> Vectors:
+        self.whole_words()  # so that all copies share them
+        changed = copy.copy(self)
+        changed._matrix = matrix
+        return changed.vectors()
+
+    @property
+    def description(self) -> dict[str, Any]:
+        """The content of its tokenizer.json."""
+        if self._tokenizer.description is None:
+            raise WvbenchError("a model whose tokenizer is a SentencePiece file cannot be saved with it")
+        return self._tokenizer.description
+
+    def rows_by_id(self) -> Matrix:
+        """The table with row i for token id i. An id that no token has gets zeros."""
+        table = np.zeros((self._ids[-1] + 1, self._matrix.shape[1]), np.float32)
+        table[self._ids] = self._matrix
+        return table
 
     def compose(self, words: Sequence[str]) -> Matrix:
         return self._means(self._pieces(words))
@@ -102,7 +126,7 @@ class TokenizerComposer(TokenComposer):
 
     def _means(self, bags: list[list[int]]) -> Matrix:
         means = bag_means(self._matrix, bags)
-        return unit_rows(means) if self._unit_length else means
+        return unit_rows(means) if self.unit_length else means
 
     def _needs_space(self) -> bool:
         """Whether a word's first token holds the space before it, and the tokenizer adds none itself."""
