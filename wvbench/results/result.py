@@ -16,6 +16,7 @@ from wvbench.core.protocol import Protocol
 from wvbench.io.files import StrPath, read_text, write_json
 from wvbench.render.blocks import Block, Line
 from wvbench.render.terminal import Viewable
+from wvbench.results.fingerprint import Fingerprint
 from wvbench.results.migrations import SCHEMA, migrated
 from wvbench.results.view import scores_view
 from wvbench.tasks import registry
@@ -38,6 +39,8 @@ class ModelInfo(Record):
     """The size of its numbers, subword tables included. Results of earlier versions lack it."""
     input_table: bool = False
     """Whether the vectors are a transformer's input table, which was not trained to stand alone."""
+    fingerprint: Fingerprint | None = None
+    """A hashed sample of the whole vocabulary. Results of earlier versions lack it."""
 
 
 def _with_outcomes(scores: Any) -> Any:
