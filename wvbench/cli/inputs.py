@@ -12,6 +12,7 @@ from wvbench.core.errors import WvbenchError
 from wvbench.formats.finding import classify
 from wvbench.io.outputs import Output, is_within
 from wvbench.io.source import DiskSource
+from wvbench.running.models import ENCODER
 from wvbench.running.naming import entries, split_name
 
 _TEXTS = ("corpus", "heldout")  # every file in such a folder is read
@@ -62,7 +63,7 @@ def _paths(value: object, start: Path) -> Iterator[Path]:
         for part in value.values() if isinstance(value, Mapping) else value:
             yield from _paths(part, start)
     elif isinstance(value, str | Path) and value:
-        address = split_name(str(value))[1].removeprefix("encoder:")
+        address = split_name(str(value))[1].removeprefix(ENCODER)
         path = start / os.path.expanduser(address)  # noqa: PTH111 (as `load` does)
         if os.access(path, os.F_OK):
             yield path.resolve() if ".." in path.parts else path

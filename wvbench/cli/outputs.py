@@ -29,8 +29,6 @@ _KINDS = {
     "latex": text_kind("a LaTeX table of scores", r"\A% Needs \\usepackage\{booktabs\}\.\n%.*Protocol: "),
     "junit": text_kind("a gate's JUnit file", r'\A<\?xml.*\n<testsuites .*\n *<testsuite .*name="wvbench '),
     "summary": Kind("a Markdown file to add to", _takes_summary),
-    # Each result gets a name of its own there, so nothing else in the folder is at risk.
-    "out": Kind("results", Path.is_dir, is_folder=True),
 }
 _JSON_KINDS = {
     "evaluate": Kind("a saved result", _is_result),
@@ -41,7 +39,7 @@ _JSON_KINDS = {
     "shrink": json_kind("a saved list of variants", "variants", "chosen"),
     "trend": json_kind("a saved trend", "verdict", "versions"),
 }
-OPTIONS = {*_KINDS, "json", "output"}
+OPTIONS = {*_KINDS, "json", "output", "out"}
 """The parameters that name an output, in any command. Every other path is an input."""
 
 
@@ -62,5 +60,9 @@ def _outputs(command: str, values: Mapping[str, Any]) -> Iterator[Output]:
             from wvbench.formats.outputs import vector_outputs
 
             yield from vector_outputs(path, values.get("to"), values.get("source") or values.get("vectors"))
+        elif option == "out":
+            from wvbench.running.store import FOLDER
+
+            yield Output(path, FOLDER)
         else:
             yield Output(Path(path), _JSON_KINDS[command] if option == "json" else _KINDS[option])

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from pathlib import Path
@@ -13,12 +12,15 @@ from wvbench.catalog import DEFAULT_SUITES, built_in
 from wvbench.core.errors import BatchError, WvbenchError, warn
 from wvbench.core.lookup import Lookup
 from wvbench.core.vectors import Vectors
+from wvbench.io.files import is_stream
+from wvbench.io.outputs import Output, check_outputs
 from wvbench.results import Result
 from wvbench.results.comparability import refuse_other_settings
 from wvbench.running import store
 from wvbench.running.evaluation import score
 from wvbench.running.models import Model
 from wvbench.running.run import Run
+from wvbench.tasks.context.suite import HELDOUT
 from wvbench.tasks.loading import LoadedSuite, resolve
 
 
@@ -39,6 +41,9 @@ class Batch:
 
 def score_all(models: Sequence[Model], run: Run, on_result: Callable[[Result], None] | None = None) -> Batch:
     """Score the models that are vectors, and take saved results as they are. A bad model stops no other."""
+    if run.out:
+        heldout = run.heldout.files if run.heldout else ()
+        check_outputs([Output(run.out, store.FOLDER)], heldout)
     settings = {model.name: model.saved.protocol.shared_settings() for model in models if model.saved}
     scores_vectors = len(settings) < len(models)
     if scores_vectors or run.given_protocol:
@@ -48,8 +53,7 @@ def score_all(models: Sequence[Model], run: Run, on_result: Callable[[Result], N
     if scores_vectors:
         run = _for_vectors(models, run)
     else:
-        for name in [name for name in names if name not in _saved_suites(models)]:
-            warn(f"{name} is in none of the saved results; it needs the vectors")
+        _warn_of_unscored(models, names, run.heldout)
 
     batch, results = Batch(), {}
     for model, outcome in _outcomes(models, run):
@@ -80,6 +84,16 @@ def suite_names(models: Sequence[Model], run: Run) -> list[str]:
     return list(dict.fromkeys(names))
 
 
+def _warn_of_unscored(models: Sequence[Model], names: list[str], heldout: LoadedSuite | None) -> None:
+    """Saved results cannot be scored on anything new."""
+    for name in dict.fromkeys([*names, HELDOUT] if heldout else names):
+        if name not in _saved_suites(models):
+            warn(f"{name} is in none of the saved results; it needs the vectors")
+    for saved in (model.saved for model in models if model.saved and HELDOUT in model.saved):
+        if heldout and saved[HELDOUT].data.sha256 != heldout.about.sha256:
+            warn(f"{saved.model.name} was scored on other held-out text; this text needs its vectors")
+
+
 def _saved_suites(models: Sequence[Model]) -> list[str]:
     return list(dict.fromkeys(name for model in models if model.saved for name in model.saved.suites))
 
@@ -90,7 +104,8 @@ def _for_vectors(models: Sequence[Model], run: Run) -> Run:
     # A user's suite that is named only as a saved result knows it cannot be read, and stays missing.
     readable = [suite for suite in wanted if suite not in saved or suite in built_in()]
     if not readable:
-        raise WvbenchError(f"to score vectors on the suite {wanted[0]!r}, pass its file with --suite")
+        option = "--heldout" if wanted[0] == HELDOUT else "--suite"
+        raise WvbenchError(f"to score vectors on the suite {wanted[0]!r}, pass its file with {option}")
     if "vocab" in run.reading and sum(not model.saved for model in models) > 1:
         raise WvbenchError(
             "--vocab would give every matrix the same word order; put each one's list beside it instead"
@@ -103,6 +118,9 @@ def _outcomes(models: Sequence[Model], run: Run) -> Iterator[tuple[Model, tuple[
     yield from ((model, (model.saved, None)) for model in models if model.saved)
     unscored = [model for model in models if not model.saved]
     compared = next((model for model in unscored if not model.is_random), None)
+    if run.workers.scheduler:
+        extras = {name: extra.absolute() for name, extra in run.extras.items() if isinstance(extra, Model)}
+        run = replace(run, extras={**run.extras, **extras})
     ready = [replace(model, like=compared) if model.is_random else model for model in unscored]
     jobs = [
         (model.absolute() if run.workers.scheduler else model, _result_path(model, run)) for model in ready
@@ -113,29 +131,43 @@ def _outcomes(models: Sequence[Model], run: Run) -> Iterator[tuple[Model, tuple[
 
 def _result_path(model: Model, run: Run) -> Path | None:
     """A file is known by its place from the folder, so that the two can move together."""
-    if run.out is None or model.address is None:
+    if run.out is None or model.address is None or is_stream(Path(model.address)):
         return None
     place = model.address
     if Path(place).exists():
-        with suppress(ValueError):  # on another drive, it has no such place
+        try:
             place = os.path.relpath(place, run.out)
+        except ValueError:  # on Windows, no relative path leads to another drive
+            place = str(Path(place).resolve())
     return store.result_path(run.out, formats.model_name(model.address), run.protocol, place, run.reading)
 
 
 def _score_model(run: Run, job: tuple[Model, Path | None]) -> tuple[Result, Any]:
     model, path = job
     load = cache(partial(model.load, run.protocol.seed))
-    if path is None:
+    result = _score_and_save(model, path, run, load) if path else None
+    if result is None:
         result = score(Lookup(load(), run.protocol), run)
-    else:
-        result = score_missing(path, run.digest(model.identity()), model.name, run, load)
     return result, run.extract(load(), run.protocol) if run.extract else None
 
 
-def score_missing(path: Path, origin: str, name: str, run: Run, load: Callable[[], Vectors]) -> Result:
-    """The result saved at `path`, after scoring and saving whichever of the run's suites it lacks."""
-    saved = store.read(path)
-    done = saved.suites if saved and saved.origin == origin else {}
+def _score_and_save(model: Model, path: Path, run: Run, load: Callable[[], Vectors]) -> Result | None:
+    """None if a file changed after its digest was taken, as the scores may then be of other bytes."""
+    read = [model, *(extra for extra in run.extras.values() if isinstance(extra, Model))]
+    before = list(map(Model.stamps, read))
+    origin = run.digest(model.identity())
+    result, is_new = score_missing(store.read(path, origin), run, load)
+    if is_new and list(map(Model.stamps, read)) != before:
+        warn(f"{model.address}: its files changed while it was scored, so its result is not saved")
+        return None
+    if is_new:
+        store.add(path, result.renamed(model.name), origin)
+    return result.model_copy(update={"origin": origin})
+
+
+def score_missing(saved: Result | None, run: Run, load: Callable[[], Vectors]) -> tuple[Result, bool]:
+    """The result on the run's suites, with the saved scores that still hold, and whether any are new."""
+    done = saved.suites if saved else {}
     missing = [
         suite
         for suite in run.loaded_suites
@@ -144,7 +176,6 @@ def score_missing(path: Path, origin: str, name: str, run: Run, load: Callable[[
         or done[suite.name].status == "unavailable"
     ]
     if missing or saved is None:
-        saved = score(Lookup(load(), run.protocol), replace(run, suites=missing)).renamed(name)
-        saved.suites, saved.origin = done | saved.suites, origin
-        saved.save(path)
-    return saved.only([suite.name for suite in run.loaded_suites]).renamed(name)
+        saved = score(Lookup(load(), run.protocol), replace(run, suites=missing))
+        saved.suites = done | saved.suites
+    return saved.only([suite.name for suite in run.loaded_suites]), bool(missing)

@@ -15,11 +15,12 @@ from wvbench.core.errors import WvbenchError
 from wvbench.core.vectors import Vectors
 from wvbench.io.outputs import is_within
 from wvbench.results import Result
-from wvbench.running.models import Model, ModelLike
+from wvbench.running.adapters import name_of
+from wvbench.running.models import ENCODER, Model, ModelLike
 
 Models = ModelLike | Iterable[ModelLike] | Mapping[str, ModelLike]
 
-_SCHEMES = ("hf:", "baseline:", "encoder:")
+_SCHEMES = ("hf:", "baseline:", ENCODER)
 
 
 def gather(
@@ -34,8 +35,10 @@ def gather(
     """
     if isinstance(listed, Mapping):
         return [replace(one_model(source, reading), name=str(name)) for name, source in listed.items()]
-    several = isinstance(listed, Iterable) and not isinstance(listed, str | Vectors | Result)
-    sources: Any = listed if several else [listed]
+    is_one = isinstance(listed, Vectors | Result) or hasattr(
+        listed, "encode"
+    )  # as a string or an encoder has
+    sources: Any = listed if isinstance(listed, Iterable) and not is_one else [listed]
     named = [split_name(source) if isinstance(source, str) else (None, source) for source in sources]
     for name, times in Counter(name for name, _ in named if name).items():
         if times > 1:
@@ -116,7 +119,7 @@ def _models_in(source: ModelLike, reading: Mapping[str, Any]) -> list[Model]:
     if isinstance(source, Result):
         return [Model(source, source.model.name)]
     if not isinstance(source, str | os.PathLike):
-        return [Model(source, getattr(source, "name", "vectors"))]
+        return [Model(source, name_of(source))]
     if Path(source).suffix.lower() == ".json" or Result.found_at(Path(source)):
         return [Model(result, result.model.name) for result in Result.load_all(source)]
     return [Model(source, formats.model_name(reading.get("member") or source), reading)]

@@ -8,7 +8,12 @@ from pathlib import Path
 
 from wvbench.core.errors import WvbenchError
 from wvbench.core.protocol import Protocol
+from wvbench.io.files import locked
+from wvbench.io.outputs import Kind
 from wvbench.results import Result
+
+FOLDER = Kind("results", Path.is_dir, is_folder=True)
+"""Each result gets a name of its own there, so nothing else in the folder is at risk."""
 
 _FIRST_FIELDS = {
     "case", "row_limit", "unseen", "uncovered", "identical_pairs", "unanswerable", "analogy_inputs",
@@ -22,8 +27,6 @@ def digest(*parts: object) -> str:
 
 def result_path(folder: Path, name: str, protocol: Protocol, *identity: object) -> Path:
     """A file for each identity, so that no two runs overwrite each other, not even at the same time."""
-    if folder.exists() and not folder.is_dir():
-        raise WvbenchError(f"{folder}: is a file, where a folder for results is needed")
     # Newer fields count only when they are set, so that a rerun replaces the file of an earlier release.
     usual = vars(Protocol())
     fields = {
@@ -35,7 +38,17 @@ def result_path(folder: Path, name: str, protocol: Protocol, *identity: object) 
     return folder.absolute() / f"{stem}-{digest(*identity, fields)[:10]}.json"
 
 
-def read(path: Path) -> Result | None:
+def read(path: Path, origin: str) -> Result | None:
+    """The saved result, if it is whole and has this origin."""
     with suppress(WvbenchError):
-        return Result.load(path)
+        saved = Result.load(path)
+        return saved if saved.origin == origin else None
     return None
+
+
+def add(path: Path, result: Result, origin: str) -> None:
+    """Save a result, and keep the other suites there, which a run beside this one may have just added."""
+    with locked(path, wait=True):
+        saved = read(path, origin)
+        suites = (saved.suites if saved else {}) | result.suites
+        result.model_copy(update={"suites": suites, "origin": origin}).save(path)

@@ -5,13 +5,12 @@ from typing import Annotated, Any
 
 import typer
 
-from wvbench.cli.flags import split_setting
+from wvbench.cli.flags import Force, split_setting
 from wvbench.cli.protocol import LookupFlags
-from wvbench.cli.scoring import SuiteFlags, WorkerFlags
+from wvbench.cli.scoring import HeldoutFlags, SuiteFlags, WorkerFlags
 from wvbench.cli.training import CorpusArgument, CorpusFlags, ModelFlags
 from wvbench.core.choices import flag
 from wvbench.core.errors import BatchError, printable
-from wvbench.io.files import write_text
 
 
 def run(
@@ -25,23 +24,31 @@ def run(
     model: ModelFlags,
     preparation: CorpusFlags,
     suites: SuiteFlags,
+    heldout: HeldoutFlags,
     protocol: LookupFlags,
     workers: WorkerFlags,
     seeds: Annotated[int, typer.Option(help="Runs of each setting.")] = 3,
     select: Annotated[
         list[str] | None,
-        typer.Option(help="A suite that chooses the winner.", metavar="SUITE", show_default="men"),
+        typer.Option(help="A suite that chooses the winner.", metavar="SUITE", show_default="heldout or men"),
     ] = None,
+    force: Force = False,
 ) -> None:
     """Train and score a grid of settings, one on each core, and name the best."""
     from reference_models.sweeping import sweep
-    from wvbench.analysis.sweep.view import sweep_chart
-    from wvbench.render.exports import as_csv
     from wvbench.render.terminal import show
-    from wvbench.tasks.loading import load_suites
+    from wvbench.tasks.context.suite import HELDOUT
+    from wvbench.tasks.loading import LoadedSuite, SuiteLike, load_suites
 
+    def loaded(names: list[str] | None, known: set[str]) -> list[SuiteLike]:
+        """Files are read here, with their --suite-option. `sweep` finds the known names itself."""
+        others = [name for name in names or [] if name not in known]
+        read = load_suites(others, **suites.options()) if others else []
+        return [*read, *(name for name in names or [] if name in known)]
+
+    scored = loaded(suites.suite, {HELDOUT})
+    names = {suite.name for suite in scored if isinstance(suite, LoadedSuite)}
     fixed = vars(model) | vars(preparation)
-    loaded = {suite.name: suite for suite in suites.load()}
     values: dict[str, list[Any]] = {}
     for name, listed in map(split_setting, grid):
         values.setdefault(name.replace("-", "_"), []).extend(map(_value, listed.split(",")))
@@ -50,16 +57,15 @@ def run(
         values,
         out,
         seeds=seeds,
-        suites=list(loaded.values()),
-        select=load_suites([loaded.get(name, name) for name in select], **suites.options())
-        if select
-        else None,
+        suites=scored,
+        select=loaded(select, {HELDOUT, *names}),
+        heldout=heldout.heldout,
+        heldout_reading=heldout.reading(),
         protocol=protocol.build(),
+        force=force,
         **vars(workers),
         **fixed,
     )
-    write_text(out / "leaderboard.csv", as_csv(outcome.rows(), outcome.protocol))
-    write_text(out / "chart.svg", sweep_chart(outcome))
     show(outcome.view())
     print(printable(f"Score against each setting: {out / 'chart.svg'}"))
     if outcome.winner:
