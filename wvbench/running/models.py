@@ -105,7 +105,7 @@ def _stamp(path: Path) -> tuple[int, ...]:
 
 def _content_digest(vectors: Vectors) -> str:
     """What computes its vectors cannot be digested, so it gets a value that no saved score has."""
-    if vectors.composer is not None:
+    if vectors.composer is not None or not vectors.words:
         return secrets.token_hex()
     digest = hashlib.sha256(json.dumps(vectors.words).encode())
     digest.update(np.ascontiguousarray(vectors.matrix).data)
