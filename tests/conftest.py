@@ -13,6 +13,9 @@ settings.load_profile("quick")
 
 def pytest_addoption(parser):
     parser.addoption("--bench-data", help="a folder of real vectors and a corpus; see docs/performance.md")
+    parser.addoption(
+        "--stanford-glove", help="the build folder of stanfordnlp/GloVe, the peer of --model glove"
+    )
 
 
 @dataclass
