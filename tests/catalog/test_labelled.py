@@ -281,3 +281,9 @@ def test_tags_in_lower_case_need_the_task(read):
     with pytest.raises(WvbenchError, match="task=tagging"):
         read("x.txt", content)
     assert not read("x.txt", content, task="tagging").data.entities
+
+
+def test_texts_are_also_kept_as_they_were_written(read):
+    data = read("clean.csv", CLEAN).data
+    assert sorted(text for part in data.texts.values() for text in part) == sorted(text for text, _ in TEXTS)
+    assert [text.split()[1] for text in data.texts["test"]] == [sentence.tokens[1] for sentence in data.test]

@@ -42,6 +42,7 @@ def pairs(suite):
         lines("", "{r},{a},{b},{b}s,{a}s"),
         lines("", "{a}\tV\t{b}x\tkind{r}\t{s}"),
         lines("", "id{n},the {a} stood by the old {b},{r}"),
+        lines("word\tsyn1\tsyn2\tsyn3", "{a}\t{b}\t{a}s\t{b}s"),
         lines("source,target", "{a},{b}"),
         lines("", "the {a} stood by the road\tthere was an old {b} here\tyes\t{s}"),
     ],

@@ -28,6 +28,7 @@ _RELATION_ROLES = {
     "section": _SECTION,
 }
 _RELATION_HEADER = re.compile("plural singular|capital country|form lemma|base form")
+_LIST_HEADING = re.compile(r"(syn|synonyms?|item|result|neighbou?r)\d+|query|synonyms")
 _BATS_FILE = re.compile(r"[IDEL]\d\d\b.*")
 
 
@@ -93,6 +94,8 @@ class AnalogyReader(Reader):
             width, lines = 4, [cells[1:] for cells in lines]
         if width != 4 or has_sections:
             return width == 4
+        if any(_LIST_HEADING.fullmatch(plain_name(cell)) for cell in lines[0]):
+            return False
         scored = sum(any(as_number(cell) is not None for cell in cells) for cells in lines)
         # Four words between commas may as well be synonyms, but only questions use a pair twice.
         pairs = [pair for cells in lines for pair in (tuple(cells[:2]), tuple(cells[2:]))]

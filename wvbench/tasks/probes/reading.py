@@ -95,8 +95,12 @@ class TextReader(_LabelledReader):
                 )
             if as_list(row.cell(label)) or row.cell(text).startswith(_FASTTEXT_PREFIX):
                 raise table.error(row, "has a list of labels, where a probe takes one for each text")
-            if tokens := as_list(row.cell(text)) or tokenize(row.cell(text)):
-                items.append((row, Item(tokens, [row.cell(label)], table.origin, [table.place(row)])))
+            listed = as_list(row.cell(text))
+            if tokens := listed or tokenize(row.cell(text)):
+                written = "" if listed else row.cell(text)
+                items.append(
+                    (row, Item(tokens, [row.cell(label)], table.origin, [table.place(row)], text=written))
+                )
         if skipped := len(table.rows) - len(items):
             table.notices.append(f"{table.origin}: rows with an empty text or label are skipped: {skipped:,}")
         return items

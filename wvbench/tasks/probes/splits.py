@@ -4,7 +4,7 @@ import random
 import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from wvbench.catalog.suite import Suite, option
@@ -31,6 +31,8 @@ class Labelled:
     test: list[Sentence]
     entities: bool
     """Whether the labels are tags that mark spans."""
+    texts: dict[str, list[str]] = field(default_factory=dict, compare=False)
+    """For each split, its sentences as they were written, for a model that reads them whole."""
 
 
 @dataclass
@@ -44,6 +46,7 @@ class Item:
     """For each label, its line or row."""
     split: str | None = None
     document: int = 0
+    text: str = ""
 
     def error(self, label: str, cause: str) -> WvbenchError:
         return WvbenchError(f"{self.origin}: {self.places[self.labels.index(label)]}: {cause}")
@@ -82,7 +85,8 @@ def divide(items: list[Item], suite: Suite, tagged: bool) -> Labelled:
     _check_labels(parts["train"], f"{parts['train'][0].origin}: the train split")
     _check_seen(parts, entities)
     train, dev, test = ([Sentence(item.tokens, item.labels) for item in part] for part in parts.values())
-    return Labelled(train, dev, test, entities)
+    texts = {split: [item.text or " ".join(item.tokens) for item in part] for split, part in parts.items()}
+    return Labelled(train, dev, test, entities, texts)
 
 
 def _marks_spans(items: list[Item]) -> bool:
