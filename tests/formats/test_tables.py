@@ -66,7 +66,8 @@ def test_csv_from_a_spreadsheet(frame, write, check):
     )
 
 
-def test_csv_words_with_line_breaks_across_blocks(tmp_path, check):
+def test_csv_words_with_line_breaks_across_blocks(tmp_path, check, monkeypatch):
+    monkeypatch.setattr("wvbench.formats.readers.csv._BLOCK_BYTES", 1 << 20)
     expected = wvbench.Vectors([f"{n}\n" + "a\n" * 300 for n in range(4000)], np.ones((4000, 2)) / 2)
     pd.DataFrame(expected.matrix, index=expected.words).to_csv(tmp_path / "vectors.csv")
     check(tmp_path / "vectors.csv", expected)

@@ -179,10 +179,13 @@ class Lookup:
     def _encoded(self, encoder: Encoder, words: Sequence[str]) -> Matrix:
         """An encoder has no keys to search, so it is asked for a missing word again in lower case."""
         vectors = encoder.encode(words)
-        if self.protocol.case == "exact" or (known := vectors.any(axis=1)).all():
+        missing = np.flatnonzero(~vectors.any(axis=1))
+        if self.protocol.case == "exact" or not len(missing):
             return vectors
-        spellings = zip(words, known, strict=True)
-        return encoder.encode([word if has else spelling.lower_spellings(word)[0] for word, has in spellings])
+        spellings = list(words)
+        for place in missing:
+            spellings[place] = spelling.lower_spellings(words[place])[0]
+        return encoder.encode(spellings)
 
     def _means(self, bags: Sequence[Sequence[str]], partial: bool) -> Found:
         """The mean of each bag's known words. Unless `partial`, a bag with an unknown word is uncovered."""
@@ -249,4 +252,4 @@ class Lookup:
 
 def _without_rows(vectors: Matrix) -> Found:
     """What a model gives when it is asked counts as stored, since nothing was made up in its place."""
-    return Found(np.full(len(vectors), -1), vectors.any(axis=1).astype(np.uint8), vectors)
+    return Found(np.full(len(vectors), -1), np.asarray(vectors.any(axis=1), np.uint8), vectors)

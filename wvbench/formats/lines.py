@@ -71,12 +71,12 @@ def gather(
     rows, is_closed = GrowingMatrix(dim), True
     try:
         with progress(f"Reading {source.name}", source.size) as advance:
-            for table in map_ahead(parse_part, parts):
+            for size, table in map_ahead(lambda part: (len(part), parse_part(part)), parts):
                 rows.add(table.matrix)
                 words += table.words
                 lines += table.lines
                 is_closed = table.is_closed
-                advance(BLOCK_BYTES)
+                advance(size)
     except BadLine as error:
         error.line += lines + 1
         raise
@@ -93,13 +93,13 @@ def _line_end(head: bytes) -> bytes:
     return b"\r" if b"\n" not in head and b"\r" in head else b"\n"
 
 
-def blocks(source: Source, start: int) -> Iterator[bytes]:
+def blocks(source: Source, start: int, size: int | None = None) -> Iterator[bytes]:
     """Whole lines, about a block at a time. An overlong line is the last thing read."""
     line_end = _line_end(source.head)
     with source.open() as stream:
         stream.read(start or len(BOM) * source.head.startswith(BOM))
         rest = b""
-        while len(rest) <= MAX_LINE_BYTES and (chunk := stream.read(BLOCK_BYTES)):
+        while len(rest) <= MAX_LINE_BYTES and (chunk := stream.read(size or BLOCK_BYTES)):
             chunk = chunk if line_end == b"\n" else chunk.replace(line_end, b"\n")
             if end := chunk.rfind(b"\n") + 1:
                 yield rest + memoryview(chunk)[:end]

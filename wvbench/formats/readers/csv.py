@@ -18,6 +18,7 @@ from wvbench.io.limits import MAX_LINE_BYTES
 from wvbench.io.source import Source
 from wvbench.io.tables import Row, as_number
 
+_BLOCK_BYTES = 3 << 20  # Arrow has a cost for each column of each block
 _LARGEST = float(np.finfo(np.float32).max)
 _QUOTED = re.compile(r'"(?:[^"]|"")*+"')
 _PUNCTUATION_TO_SPACES = bytes.maketrans(b"[](){},\r\n", b" " * 9)
@@ -35,7 +36,7 @@ def read(source: Source, options: Options) -> Vectors:
     if layout.title:
         warn(f"{source.name}: the line {layout.title[:60]!r} has no numbers, and is skipped as a title")
     start = sum(map(len, source.head.splitlines(keepends=True)[: layout.skipped_lines]))
-    blocks = lines.blocks(source, start)
+    blocks = lines.blocks(source, start, _BLOCK_BYTES)
     blocks = _whole_records(blocks) if layout.dialect.quoted else blocks
     table = lines.gather(source, start, layout.dim, blocks, partial(_parse, layout))
     if layout.word_column is None:
@@ -48,7 +49,7 @@ def _whole_records(blocks: Iterable[bytes]) -> Iterator[bytes]:
     pending = b""
     for block in blocks:
         pending += block
-        if _count(pending, '"') % 2 == 0 or len(pending) > MAX_LINE_BYTES:
+        if _count(pending, '"') % 2 == 0 or len(pending) > 4 * _BLOCK_BYTES + MAX_LINE_BYTES:
             yield pending
             pending = b""
     if pending:
