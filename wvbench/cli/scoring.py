@@ -96,7 +96,7 @@ class ExtraFlags:
         bool, _probes("Also report probes that train the vectors they use.", "--finetune")
     ] = False
     reference: Annotated[str | None, _probes("A mature model, as the upper mark.", metavar="VECTORS")] = None
-    device: Annotated[str, _probes("Where probes train: cpu, the default, or cuda.")] = "cpu"
+    device: Annotated[str, _probes("Where probes train and encoders run: cpu, the default, or cuda.")] = "cpu"
 
 
 @dataclass(frozen=True)
