@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import wvbench
-from wvbench import Protocol, Result, Vectors, WvbenchError
+from wvbench import Result, Vectors, WvbenchError
 from wvbench.tasks.registry import task_of
 
 WORDS = [f"w{number}" for number in range(1500)]
@@ -40,18 +40,9 @@ def cosines(vectors, query, candidates):
     return {others[at]: float(values[at]) for at in np.argsort(-values)}
 
 
-def load(folder, text, name="queries.csv", **options):
-    (folder / name).write_text(text, "utf-8")
-    return wvbench.load_suites(folder / name, **options)[0]
-
-
 def as_rows(judged):
     rows = [f"{query},{item},{grade}\n" for query, grades in judged.items() for item, grade in grades.items()]
     return "query,item,grade\n" + "".join(rows)
-
-
-def score(vectors, suite, **protocol):
-    return wvbench.evaluate(vectors, suite, Protocol(**protocol))[suite.name]
 
 
 def assert_as_trec_eval(scores, vectors, judged, candidates):
@@ -64,18 +55,27 @@ def assert_as_trec_eval(scores, vectors, judged, candidates):
         assert scores.metrics[metric] == pytest.approx(np.mean([row[name] for row in covered]), abs=1e-6)
 
 
-def test_every_metric_equals_trec_eval(vectors, judgements, tmp_path):
-    scores = score(vectors, load(tmp_path, as_rows(judgements)))
+def test_every_metric_equals_trec_eval(vectors, judgements, load, score):
+    scores = score(vectors, load(as_rows(judgements)))
     assert (scores.data.task, scores.data.items) == ("retrieval", 80)
     assert scores.items.ranks.max() > 100
     assert_as_trec_eval(scores, vectors, judgements, WORDS)
 
 
-def test_a_candidate_list_replaces_the_vocabulary(vectors, judgements, tmp_path):
+def test_a_candidate_list_replaces_the_vocabulary(vectors, judgements, load, score, tmp_path):
     (tmp_path / "candidates.txt").write_text("\n".join(WORDS[::2]))
-    suite = load(tmp_path, as_rows(judgements), candidates=tmp_path / "candidates.txt")
-    assert suite.about.sha256 != load(tmp_path, as_rows(judgements)).about.sha256
+    suite = load(as_rows(judgements), candidates=tmp_path / "candidates.txt")
+    assert suite.about.sha256 != load(as_rows(judgements)).about.sha256
     assert_as_trec_eval(score(vectors, suite), vectors, judgements, WORDS[::2])
+
+
+def test_a_model_without_words_needs_candidates(vectors, judgements, load, score, tmp_path):
+    embed = dict(zip(vectors.words, vectors.matrix, strict=True)).get
+    plain = load(as_rows(judgements))
+    assert score(embed, plain).status == "unavailable"
+    (tmp_path / "candidates.txt").write_text("\n".join(WORDS))
+    suite = load(as_rows(judgements), candidates=tmp_path / "candidates.txt")
+    assert score(embed, suite).metrics == pytest.approx(score(vectors, plain).metrics)
 
 
 @pytest.mark.filterwarnings("ignore:.*no header")
@@ -92,8 +92,8 @@ def test_a_candidate_list_replaces_the_vocabulary(vectors, judgements, tmp_path)
         ('{"query": "a", "items": ["b", "c"]}\n', {}, {"a": "bc"}),
     ],
 )
-def test_each_layout_is_read(tmp_path, text, settings, expected):
-    relevant = load(tmp_path, text, task="retrieval", settings=settings).data.relevant
+def test_each_layout_is_read(load, text, settings, expected):
+    relevant = load(text, task="retrieval", settings=settings).data.relevant
     assert {query: "".join(items) for query, items in relevant.items()} == expected
 
 
@@ -107,44 +107,44 @@ def test_each_layout_is_read(tmp_path, text, settings, expected):
         (",".join(f"w{number}" for number in range(3000)), "more than 5,000,000 pairs"),
     ],
 )
-def test_a_faulty_file_names_its_fault(tmp_path, text, cause):
+def test_a_faulty_file_names_its_fault(load, text, cause):
     with pytest.raises(WvbenchError, match=cause):
-        load(tmp_path, text, task="retrieval")
+        load(text, task="retrieval")
 
 
-def test_case_variants_of_the_query_are_skipped_and_those_of_an_item_count(tmp_path):
+def test_case_variants_of_the_query_are_skipped_and_those_of_an_item_count(load, score):
     cased = Vectors(["cup", "Cup", "Mug", "pot", "mug"], [[1, 0], [1, 0.1], [1, 0.2], [1, 0.3], [1, 0.4]])
-    suite = load(tmp_path, "query,item\ncup,mug\npot,POT\n")
+    suite = load("query,item\ncup,mug\npot,POT\n")
     scores = score(cased, suite)
     assert (scores.score, scores.total, scores.removed) == (1, 1, 1)
     assert score(cased, suite, case="exact").score == 1 / 4
 
 
-def test_uncovered_queries_are_dropped_or_count_as_zero(tmp_path):
+def test_uncovered_queries_are_dropped_or_count_as_zero(load, score):
     small = Vectors(["a", "b", "c"], [[1, 0], [1, 0.1], [0, 1]])
-    suite = load(tmp_path, "query,item\na,b\nunknown,b\nc,unknown\n")
+    suite = load("query,item\na,b\nunknown,b\nc,unknown\n")
     scores = score(small, suite)
     assert (scores.score, scores.covered, scores.total, scores.status) == (1, 1, 3, "unreliable")
     assert score(small, suite, uncovered="zero").score == pytest.approx(1 / 3)
     assert score(Vectors(["z"], [[1, 0]]), suite).score is None
 
 
-def test_the_words_of_one_set_are_resampled_together(vectors, tmp_path):
+def test_the_words_of_one_set_are_resampled_together(vectors, load, score):
     sets = "".join(",".join(WORDS[first : first + 4]) + "\n" for first in range(0, 40, 4))
-    items = score(vectors, load(tmp_path, sets, task="retrieval", settings={"layout": "sets"})).items
+    items = score(vectors, load(sets, task="retrieval", settings={"layout": "sets"})).items
     assert items.clusters().tolist() == np.repeat(np.arange(10), 4).tolist()
 
 
-def test_a_saved_result_gates_and_lists_its_worst_queries(vectors, judgements, tmp_path):
-    suite = load(tmp_path, as_rows(judgements))
+def test_a_saved_result_gates_and_lists_its_worst_queries(vectors, judgements, load, tmp_path):
+    suite = load(as_rows(judgements))
     wvbench.evaluate(vectors, suite).save(tmp_path / "saved.json")
     saved = Result.load(tmp_path / "saved.json")
     shuffled = Vectors(WORDS, np.random.default_rng(2).permutation(vectors.matrix))
     assert wvbench.gate(wvbench.evaluate(vectors, suite), baseline=saved).passed
     assert not wvbench.gate(wvbench.evaluate(shuffled, suite), baseline=saved).passed
 
-    scores = saved["queries"]
-    [worst] = task_of(scores).mistakes("queries", scores, 1).records["queries"]
+    scores = saved["own"]
+    [worst] = task_of(scores).mistakes("own", scores, 1).records["queries"]
     ranked = list(cosines(vectors, worst["query"], WORDS))
     assert worst["nearest"] == ranked[0]
     assert worst["rank"] == scores.items.ranks.max()

@@ -1,6 +1,8 @@
 """What a search may return: the model's vocabulary, or a suite's list of candidates."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,15 +10,27 @@ from wvbench.catalog.suite import Suite, option
 from wvbench.core.errors import WvbenchError
 from wvbench.core.lookup import Lookup
 from wvbench.core.progress import progress
-from wvbench.core.protocol import Protocol
 from wvbench.core.stats import Array
 from wvbench.core.threads import map_in_threads, thread_count
-from wvbench.core.vectors import Matrix, Vectors, unit_rows
+from wvbench.core.vectors import Matrix, unit_rows
 from wvbench.io.files import read_text
 
 NO_WORD_LIST = f"the model has no word list to search for answers; give one with {option('candidates=FILE')}"
 _QUERIES_AT_ONCE = 1024
 _ROWS_AT_ONCE = 1024
+
+
+class Rows(NamedTuple):
+    """Lists of rows, end to end."""
+
+    owner: Array
+    """The number of the list that each row is in."""
+    row: Array
+
+    @classmethod
+    def of(cls, lists: Sequence[Sequence[int]]) -> "Rows":
+        owner = np.repeat(np.arange(len(lists)), [len(rows) for rows in lists])
+        return cls(owner, np.fromiter(chain.from_iterable(lists), np.intp))
 
 
 def read_candidates(suite: Suite) -> list[str]:
@@ -31,11 +45,7 @@ def read_candidates(suite: Suite) -> list[str]:
 
 def searched(lookup: Lookup, candidates: list[str]) -> Lookup:
     """The table that a search runs over."""
-    if not candidates:
-        return lookup
-    found = lookup.find(candidates)
-    table = Vectors(candidates, found.vectors * found.covered[:, None])
-    return Lookup(table, Protocol(case=lookup.protocol.case))
+    return lookup.over(candidates) if candidates else lookup
 
 
 def candidate_blocks(pool: Lookup) -> Iterator[tuple[Array, Matrix]]:

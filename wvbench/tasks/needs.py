@@ -1,8 +1,9 @@
 """The words that each item needs. A suite's coverage follows from these and from the lookup."""
 
 from collections import Counter
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -10,6 +11,14 @@ from wvbench.core.lookup import Lookup
 from wvbench.core.stats import Array
 
 NO_WORD = -1
+Entry = TypeVar("Entry", bound=Hashable)
+
+
+def numbered(entries: Iterable[Entry]) -> tuple[list[Entry], Array]:
+    """The distinct entries as they first appear, and the number of each entry among them."""
+    numbers: dict[Entry, int] = {}
+    coded = np.array([numbers.setdefault(entry, len(numbers)) for entry in entries], np.intp)
+    return list(numbers), coded
 
 
 class Available(NamedTuple):

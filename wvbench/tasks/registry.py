@@ -16,6 +16,9 @@ BUILT_IN = {
     "tagging": "wvbench.tasks.probes.task:Tagging",
     "context": "wvbench.tasks.context.task:Context",
     "retrieval": "wvbench.tasks.retrieval.task:Retrieval",
+    "categorisation": "wvbench.tasks.categorisation.task:Categorisation",
+    "outliers": "wvbench.tasks.outliers:Outliers",
+    "association": "wvbench.tasks.association.task:Association",
 }
 
 

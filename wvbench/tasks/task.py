@@ -17,7 +17,7 @@ from wvbench.tasks import outcomes
 from wvbench.tasks.means import MeanOutcomes
 from wvbench.tasks.needs import Needs
 from wvbench.tasks.reader import Reader
-from wvbench.tasks.scores import SCORE_HEADERS, Metric, SuiteResult
+from wvbench.tasks.scores import RELIABLE_COVERAGE, SCORE_HEADERS, Metric, Score, SuiteResult
 
 
 class TaskOptions(BaseModel):
@@ -45,6 +45,12 @@ class Mistakes(NamedTuple):
     table: Table
     records: Mapping[str, Sequence[object]] = {}
     """For a diagnosis's JSON, under `errors.SUITE`."""
+
+
+def limit_coverage(score: Score, share: float) -> None:
+    """Make a score unreliable if this share, which its count of covered items hides, is too low."""
+    if share < min(RELIABLE_COVERAGE, score.coverage):
+        score.coverage, score.status = float(share), "unreliable"
 
 
 def records_of(items: outcomes.Outcomes, chosen: Array) -> list[dict[str, Any]]:

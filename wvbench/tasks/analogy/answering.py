@@ -3,8 +3,10 @@
 from collections import Counter
 from dataclasses import dataclass
 from itertools import chain
+from typing import Literal
 
 import numpy as np
+from pydantic import Field
 
 from wvbench.core import choices
 from wvbench.core.lookup import Lookup
@@ -12,7 +14,7 @@ from wvbench.core.stats import Array
 from wvbench.tasks.analogy.outcomes import MAIN_METHOD, METHODS, AnalogyOutcomes, SectionErrors, WrongAnswer
 from wvbench.tasks.analogy.reading import Analogies
 from wvbench.tasks.analogy.search import ONLY_C, Search, methods
-from wvbench.tasks.needs import Needs
+from wvbench.tasks.needs import Available, Needs
 from wvbench.tasks.task import TaskOptions
 
 _WRONG_ANSWERS = 3
@@ -23,6 +25,8 @@ class AnalogyOptions(TaskOptions):
     analogy_inputs: choices.AnalogyInputs
     analogy_answer: choices.AnalogyAnswer
     epsilon: float
+    analogy_methods: tuple[Literal["3cosavg", "lrcos"], ...] = Field(default=(), exclude=True)
+    """They add metrics, and leave the others as they are."""
 
 
 @dataclass(frozen=True)
@@ -73,10 +77,12 @@ def excluded_rows(words: list[str], lookup: Lookup, setting: choices.AnalogyInpu
     return [[] for _ in words] if setting == "allow" else lookup.rows_of(words, setting == "exclude")
 
 
-def answer(data: Analogies, lookup: Lookup, options: AnalogyOptions) -> Answers:
+def answer(data: Analogies, lookup: Lookup, pool: Lookup, options: AnalogyOptions) -> Answers:
+    """`lookup` gives the vectors of the questions, and `pool` is searched for their answers."""
     asked = Questions(data, lookup, options)
     needs, found = asked.needs, lookup.find(asked.needs.words)
-    available = needs.available(lookup)
+    answer_rows = pool.answer_rows(needs.words, needs.any_case)
+    available = Available(found.covered, np.array(list(map(bool, answer_rows))))
     covered = needs.covered(available)
 
     names = [*METHODS, ONLY_C] if options.explain else list(METHODS)
@@ -84,13 +90,12 @@ def answer(data: Analogies, lookup: Lookup, options: AnalogyOptions) -> Answers:
     sought = needs.answerable(available) if lookup.protocol.uncovered == "mean" else covered
     if sought.any():
         used, local = np.unique(needs.inputs[:, sought], return_inverse=True)
-        excluded = excluded_rows([needs.words[word] for word in used], lookup, options.analogy_inputs)
-        search = Search(lookup.vectors.matrix, lookup.is_word, found.vectors[used], excluded)
+        excluded = excluded_rows([needs.words[word] for word in used], pool, options.analogy_inputs)
+        search = Search(pool.vectors.matrix, pool.is_word, found.vectors[used], excluded)
         known = methods(options.epsilon)
         rows[:, sought] = search.best(local.reshape(3, -1).T, [known[name] for name in names])
 
-    stride = lookup.size + 1  # so that an asked pair and a row, or -1, make one number
-    answer_rows = lookup.answer_rows(needs.words, needs.any_case)
+    stride = pool.size + 1  # so that an asked pair and a row, or -1, make one number
     right = [
         pair * stride + row
         for pair, answers in enumerate(asked.pair_answers)
@@ -109,7 +114,7 @@ def answer(data: Analogies, lookup: Lookup, options: AnalogyOptions) -> Answers:
     )
     predicted = dict(zip(names, rows, strict=True))
     if options.explain:
-        items.errors = _section_errors(items, predicted[MAIN_METHOD], correct[ONLY_C], lookup)
+        items.errors = _section_errors(items, predicted[MAIN_METHOD], correct[ONLY_C], pool)
     return Answers(items, predicted)
 
 

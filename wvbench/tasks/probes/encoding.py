@@ -1,7 +1,7 @@
 """A suite's sentences as numbers, and a model's vectors as the table that a probe reads."""
 
-from dataclasses import dataclass
-from itertools import chain, pairwise
+from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -9,8 +9,9 @@ from scipy.sparse import csr_array
 from wvbench.core.lookup import Found
 from wvbench.core.stats import Array
 from wvbench.core.vectors import Matrix, unit_rows
+from wvbench.tasks.needs import numbered
 from wvbench.tasks.probes.recipes import WINDOW
-from wvbench.tasks.probes.splits import SPLITS, Labelled
+from wvbench.tasks.probes.splits import SPLITS, Labelled, Sentence
 
 EDGE, UNCOVERED, FIRST_WORD = range(3)
 """The rows of a table: beyond the sentence, a token with no vector, and then the words."""
@@ -35,8 +36,8 @@ class Encoded:
     def __init__(self, data: Labelled, tagged: bool) -> None:
         self.tagged = tagged
         sentences = data.train + data.dev + data.test
-        self.words, self.tokens = _numbered([sentence.tokens for sentence in sentences])
-        self.label_names, labels = _numbered([sentence.labels for sentence in sentences])
+        self.words, self.tokens = numbered(token for sentence in sentences for token in sentence.tokens)
+        self.label_names, labels = numbered(label for sentence in sentences for label in sentence.labels)
         self.sentence_of = _owners([len(sentence.tokens) for sentence in sentences])
         item_sentence = _owners([len(sentence.labels) for sentence in sentences])
         parts = []
@@ -85,10 +86,14 @@ def inputs(encoded: Encoded, found: Found, noise: np.random.Generator | None = N
     return built
 
 
-def _numbered(lists: list[list[str]]) -> tuple[list[str], Array]:
-    numbers: dict[str, int] = {}
-    coded = np.array([numbers.setdefault(entry, len(numbers)) for entry in chain.from_iterable(lists)])
-    return list(numbers), coded
+def as_whole_texts(data: Labelled) -> Labelled:
+    """The suite with each text as its one token, for a model that reads it whole."""
+
+    def whole(split: str) -> list[Sentence]:
+        sentences = zip(data.texts[split], getattr(data, split), strict=True)
+        return [Sentence([text], sentence.labels) for text, sentence in sentences]
+
+    return replace(data, train=whole("train"), dev=whole("dev"), test=whole("test"))
 
 
 def _owners(lengths: list[int]) -> Array:

@@ -14,7 +14,7 @@ from wvbench.core.progress import progress
 from wvbench.core.protocol import Protocol
 from wvbench.core.stats import Array
 from wvbench.core.threads import map_in_threads
-from wvbench.tasks.probes.encoding import Encoded, Inputs, inputs
+from wvbench.tasks.probes.encoding import Encoded, Inputs, as_whole_texts, inputs
 from wvbench.tasks.probes.marking import Marker
 from wvbench.tasks.probes.outcomes import SentenceOutcomes
 from wvbench.tasks.probes.recipes import RECIPES, Recipe
@@ -30,12 +30,15 @@ def score(
 ) -> SuiteResult:
     protocol = lookup.protocol
     encoded = Encoded(data, tagged=task == "tagging")
-    found = lookup.find(encoded.words)
-    models = {"frozen": [inputs(encoded, found)], "random": random_draws(encoded, found, protocol)}
+    found, frozen = _seen_through(lookup, data, encoded)
+    models = {"frozen": [frozen], "random": random_draws(encoded, found, protocol)}
     notes = []
+    if finetune and _encodes_texts(lookup, encoded):
+        finetune = False
+        notes.append("an encoder has no table of words to fine-tune")
     if reference:
-        known = reference.find(encoded.words)
-        models["reference"] = [inputs(encoded, known)]
+        known, mature = _seen_through(reference, data, encoded)
+        models["reference"] = [mature]
         if (share := known.covered[encoded.test.tokens].mean()) < RELIABLE_COVERAGE:
             notes.append(f"the reference covers only {share:.0%} of the tokens, so its mark is unreliable")
 
@@ -63,6 +66,24 @@ def score(
         notes=notes,
         items=_outcomes(encoded, found, *test.outcomes(labels["frozen"]), metrics["majority"] or 0.0),
     )
+
+
+def _encodes_texts(lookup: Lookup, encoded: Encoded) -> bool:
+    return lookup.reads_text and not lookup.has_vocabulary and not encoded.tagged
+
+
+def _seen_through(lookup: Lookup, data: Labelled, encoded: Encoded) -> tuple[Found, Inputs]:
+    """Which tokens a model covers, and what the probe sees of it."""
+    if not _encodes_texts(lookup, encoded):
+        found = lookup.find(encoded.words)
+        return found, inputs(encoded, found)
+    whole = Encoded(as_whole_texts(data), tagged=False)
+    texts = lookup.find_texts(whole.words, [])
+    # A token is covered if a text that holds it is. Its vector only gives the random floor its shape.
+    covered = np.bincount(encoded.tokens, texts.covered[whole.tokens][encoded.sentence_of]) > 0
+    shapes = np.broadcast_to(covered[:, None].astype(np.float32), (len(covered), texts.vectors.shape[1]))
+    tokens = Found(np.full(len(covered), -1), (covered * Origin.STORED).astype(np.uint8), shapes)
+    return tokens, inputs(whole, texts)
 
 
 def random_draws(encoded: Encoded, found: Found, protocol: Protocol) -> list[Inputs]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 
-import numpy as np
 from pydantic import Field
 
 from wvbench.core.errors import WvbenchError, needs_extra
@@ -10,7 +9,7 @@ from wvbench.core.lookup import Lookup
 from wvbench.core.vectors import Vectors
 from wvbench.render import figures
 from wvbench.render.blocks import Cell, Table
-from wvbench.tasks.needs import Needs
+from wvbench.tasks.needs import Needs, numbered
 from wvbench.tasks.probes.outcomes import SentenceOutcomes
 from wvbench.tasks.probes.reading import TagReader, TextReader
 from wvbench.tasks.probes.splits import Labelled
@@ -69,11 +68,8 @@ class Probe(Task):
 
     def needs(self, data: Labelled, scores: SuiteResult, lookup: Lookup) -> Needs:
         """A probe's coverage is by token, so its items here are its test tokens."""
-        numbers: dict[str, int] = {}
-        tokens = [
-            numbers.setdefault(token, len(numbers)) for sentence in data.test for token in sentence.tokens
-        ]
-        return Needs(list(numbers), np.array([tokens]))
+        words, tokens = numbered(token for sentence in data.test for token in sentence.tokens)
+        return Needs(words, tokens[None])
 
     def details(self, suite: str, scores: SuiteResult, brief: bool) -> Iterator[Table]:
         if scores.metric is None:
@@ -112,6 +108,9 @@ class Probe(Task):
 
 class Classification(TextReader, Probe):
     name = "classification"
+
+    def texts(self, data: Labelled) -> list[str]:
+        return list(dict.fromkeys(text for texts in data.texts.values() for text in texts))
 
 
 class Tagging(TagReader, Probe):

@@ -1,9 +1,5 @@
 """Where each relevant item stands among its query's neighbours."""
 
-from collections.abc import Sequence
-from itertools import chain
-from typing import NamedTuple
-
 import numpy as np
 
 from wvbench.core.lookup import Lookup
@@ -11,24 +7,11 @@ from wvbench.core.nearest import nearest
 from wvbench.core.progress import progress
 from wvbench.core.stats import Array
 from wvbench.core.vectors import Matrix, unit_rows
-from wvbench.tasks.candidates import candidate_blocks, for_each_query
+from wvbench.tasks.candidates import Rows, candidate_blocks, for_each_query
 
 DEPTH = 100
 _QUERIES_AT_ONCE = 4096  # each holds a shortlist while it is searched for
 _ROUNDING = 1e-6  # of a float32 cosine
-
-
-class Rows(NamedTuple):
-    """Lists of rows, end to end."""
-
-    owner: Array
-    """The number of the list that each row is in."""
-    row: Array
-
-    @classmethod
-    def of(cls, lists: Sequence[Sequence[int]]) -> "Rows":
-        owner = np.repeat(np.arange(len(lists)), [len(rows) for rows in lists])
-        return cls(owner, np.fromiter(chain.from_iterable(lists), np.intp))
 
 
 def top_rows(pool: Lookup, queries: Matrix, excluded: list[list[int]]) -> Array:

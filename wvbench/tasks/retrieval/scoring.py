@@ -6,12 +6,12 @@ import numpy as np
 
 from wvbench.core.lookup import Lookup, Origin
 from wvbench.core.stats import Array
-from wvbench.tasks.candidates import searched
+from wvbench.tasks.candidates import Rows, searched
 from wvbench.tasks.dependence import clusters_by_shared_text
 from wvbench.tasks.means import MeanOutcomes
 from wvbench.tasks.needs import Needs
 from wvbench.tasks.packing import Integers
-from wvbench.tasks.retrieval.ranking import DEPTH, Rows, deep_ranks, ranks_within, top_rows
+from wvbench.tasks.retrieval.ranking import DEPTH, deep_ranks, ranks_within, top_rows
 from wvbench.tasks.retrieval.reading import Queries
 from wvbench.tasks.scores import SuiteResult
 

@@ -29,7 +29,7 @@ class Retrieval(QueryReader, Task):
     )
 
     def score(self, data: Queries, lookup: Lookup, options: TaskOptions) -> SuiteResult:
-        if not lookup.keys and not data.candidates:
+        if not lookup.has_vocabulary and not data.candidates:
             return SuiteResult.unavailable(NO_WORD_LIST)
         return scoring.score(data, lookup)
 

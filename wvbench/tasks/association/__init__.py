@@ -1,0 +1,1 @@
+"""Association: are two lists of targets closer to one list of attributes than to another?"""

@@ -1,0 +1,1 @@
+"""Categorisation: do the words of one category fall into one cluster?"""
