@@ -179,8 +179,8 @@ class Lookup:
     def _encoded(self, encoder: Encoder, words: Sequence[str]) -> Matrix:
         """An encoder has no keys to search, so it is asked for a missing word again in lower case."""
         vectors = encoder.encode(words)
-        missing = np.flatnonzero(~vectors.any(axis=1))
-        if self.protocol.case == "exact" or not len(missing):
+        missing = np.flatnonzero(~vectors.any(axis=1)).tolist()
+        if self.protocol.case == "exact" or not missing:
             return vectors
         spellings = list(words)
         for place in missing:
