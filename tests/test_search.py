@@ -6,10 +6,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from wvbench.core.nearest import nearest
-from wvbench.tasks.analogy.search import Search, methods
+from wvbench.tasks.analogy.methods import methods
+from wvbench.tasks.analogy.search import Search
 
 EPSILON = 0.001
 METHODS = methods(EPSILON)
+
+
+@pytest.fixture(scope="class", params=["table", "wide"])
+def _either_scan(request):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("wvbench.tasks.analogy.search.is_wide", lambda *_: request.param == "wide")
+        yield
 
 
 def plain_scores(matrix, allowed, excluded, question, method):
@@ -25,6 +33,7 @@ def plain_scores(matrix, allowed, excluded, question, method):
     return scores
 
 
+@pytest.mark.usefixtures("_either_scan")
 @given(seed=st.integers(0, 10**6), size=st.sampled_from([3, 4, 5, 17, 60, 300]), dim=st.integers(2, 20))
 def test_equals_a_plain_loop_with_repeated_zero_and_excluded_rows(seed, size, dim):
     random = np.random.default_rng(seed)
@@ -50,6 +59,7 @@ def test_equals_a_plain_loop_with_repeated_zero_and_excluded_rows(seed, size, di
                 assert row == np.flatnonzero(scores == scores[row])[0]
 
 
+@pytest.mark.usefixtures("_either_scan")
 @pytest.mark.parametrize("threads", ["1", "2", "3"])
 def test_equals_a_full_product_across_blocks_and_threads(monkeypatch, threads):
     monkeypatch.setenv("OMP_NUM_THREADS", threads)
@@ -68,6 +78,7 @@ def test_equals_a_full_product_across_blocks_and_threads(monkeypatch, threads):
         assert rows.tolist() == scores.argmax(axis=1).tolist()
 
 
+@pytest.mark.usefixtures("_either_scan")
 def test_a_tie_between_different_rows_goes_to_the_lowest():
     matrix = np.eye(300, dtype=np.float32)
     search = Search(matrix, np.ones(300, bool), matrix[[0, 1, 3]], [[0], [1], [3]])

@@ -6,9 +6,8 @@ of c, and rises with both. Their maxima over a group of candidates therefore bou
 group, and only the few groups whose bound beats a question's best score so far are looked into.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain
 
 import numpy as np
 
@@ -16,43 +15,15 @@ from wvbench.core.progress import progress
 from wvbench.core.stats import Array
 from wvbench.core.threads import map_in_threads, thread_count
 from wvbench.core.vectors import Matrix, unit_rows
+from wvbench.tasks.analogy.methods import Method
+from wvbench.tasks.analogy.wide import WideLeaders, is_wide
+from wvbench.tasks.candidates import Rows
 
-ONLY_C = "only-c"
 GROUP = 16
+_FIRST_LOOKS = 6
 _SPLITS = (4, 4, 2, 2)  # how a block is cut along its leading directions, before the last one orders it
 _TABLE = 2**23  # numbers in one block's table
 _CACHE = 2**16  # numbers in a temporary that should stay in a core's cache
-
-
-@dataclass(frozen=True)
-class Method:
-    """A score, on similarities that are shifted to cosine + 1 and so are never negative."""
-
-    of_pair: Callable[[Array, Array], Array]
-    """From the similarities to a and to b. It may overwrite them."""
-    join: np.ufunc
-    """From that term and the similarity to c."""
-    published: Callable[[Array], Array]
-    """From the joined value to the score on its usual scale."""
-
-    def score(self, a: Array, b: Array, c: Array) -> Array:
-        return np.asarray(self.join(self.of_pair(a, b), c))
-
-    def of_cosines(self, a: Array, b: Array, c: Array) -> Array:
-        return self.published(self.score(a + 1, b + 1, c + 1))
-
-
-def methods(epsilon: float) -> dict[str, Method]:
-    return {
-        "3cosadd": Method(lambda a, b: np.subtract(b, a, out=b), np.add, lambda score: score - 1),
-        "3cosmul": Method(
-            lambda a, b: np.divide(b, np.add(a, np.float32(2 * epsilon), out=a), out=b),
-            np.multiply,
-            lambda score: score / 2,
-        ),
-        # A baseline that ignores the example pair. Multiplying by 0 keeps the NaN of its excluded candidates.
-        ONLY_C: Method(lambda a, b: (a + b) * 0, np.add, lambda score: score - 1),
-    }
 
 
 @dataclass(frozen=True)
@@ -74,8 +45,7 @@ class Search:
         unit = unit_rows(queries)
         self._queries = np.c_[unit, np.ones(len(queries), np.float32)]
         self._directions = _leading_directions(unit, len(_SPLITS) + 1)
-        self._excluding_words = np.repeat(np.arange(len(excluded)), [len(rows) for rows in excluded])
-        self._excluded_rows = np.fromiter(chain.from_iterable(excluded), np.intp)
+        self._barred = Rows.of(excluded)
         cells = int(np.prod(_SPLITS))
         groups = min(512, _TABLE // GROUP // len(queries), len(allowed) // GROUP + cells)
         self._groups = max(1, groups // cells) * cells
@@ -89,22 +59,45 @@ class Search:
         keys, pair = np.unique(a * len(self._queries) + b, return_inverse=True)
         pairs = np.divmod(keys, len(self._queries))
 
-        def scan(starts: range) -> list[_Leaders]:
+        def scan_table(starts: range) -> list[tuple[Array, Array]]:
             leaders = [_Leaders(method, questions, pairs, pair) for method in chosen]
             for block in self._blocks(starts):
                 peaks = np.fmax.reduce(block.table, axis=1)
                 for leader in leaders:
                     leader.update(block, peaks)
                 advance()
-            return leaders
+            return [(leader.scores, leader.rows) for leader in leaders]
 
+        def scan_wide(starts: range) -> list[tuple[Array, Array]]:
+            leaders = WideLeaders(chosen, self._queries, questions)
+            for start in starts:
+                unit, usable = self._unit_block(start)
+                candidates = np.c_[unit, np.where(usable, 1, np.nan).astype(np.float32)]
+                leaders.update(candidates, start, self._barred_from(start))
+                advance()
+            return list(zip(leaders.scores, leaders.rows, strict=True))
+
+        scan = scan_wide if is_wide(len(self._queries), len(questions)) else scan_table
         threads = min(thread_count(), len(self._starts))
         with progress("Answering analogies", len(self._starts)) as advance:
             shares = map_in_threads(scan, [self._starts[first::threads] for first in range(threads)])
-        scores = np.array([[leader.scores for leader in share] for share in shares])
-        rows = np.array([[leader.rows for leader in share] for share in shares])
+        scores, rows = (np.array([[best[part] for best in share] for share in shares]) for part in (0, 1))
         winners = np.where(scores == scores.max(axis=0), rows, len(self._allowed)).min(axis=0)
         return self._lowest_duplicates(winners, questions)
+
+    def _unit_block(self, start: int) -> tuple[Matrix, Array]:
+        """A block's unit vectors, and which of them are candidates."""
+        part = slice(start, start + self._starts.step)
+        unit = unit_rows(self._matrix[part])
+        hashes = self._hashes[part] = np.einsum("ij,j->i", unit, self._probe)
+        usable = self._allowed[part].copy()
+        usable[hashes == 0] &= unit[hashes == 0].any(axis=1)
+        return unit, usable
+
+    def _barred_from(self, start: int) -> Rows:
+        """The excluded rows of a block, counted from its start, with the query words that exclude them."""
+        inside = (self._barred.row >= start) & (self._barred.row < start + self._starts.step)
+        return Rows(self._barred.owner[inside], self._barred.row[inside] - start)
 
     def _blocks(self, starts: range) -> Iterator[_Block]:
         """Each block overwrites the one before it."""
@@ -112,11 +105,7 @@ class Search:
         table = np.empty((len(self._queries), size), np.float32)
         candidates = np.empty((size, dim + 1), np.float32)
         for start in starts:
-            part = slice(start, start + size)
-            unit = unit_rows(self._matrix[part])
-            hashes = self._hashes[part] = np.einsum("ij,j->i", unit, self._probe)
-            usable = self._allowed[part].copy()
-            usable[hashes == 0] &= unit[hashes == 0].any(axis=1)
+            unit, usable = self._unit_block(start)
             order = self._grouped(unit)
             column = np.empty(size, np.intp)
             column[order.ravel()] = np.arange(size)
@@ -125,8 +114,8 @@ class Search:
             candidates[column[np.flatnonzero(usable)], -1] = 1
             candidates[column[len(unit) :], :-1] = 0
             np.matmul(self._queries, candidates.T, out=table)
-            inside = (self._excluded_rows >= start) & (self._excluded_rows < start + size)
-            table[self._excluding_words[inside], column[self._excluded_rows[inside] - start]] = np.nan
+            words, barred = self._barred_from(start)
+            table[words, column[barred]] = np.nan
             yield _Block(table.reshape(-1, *order.shape), order + start)
 
     def _grouped(self, unit: Matrix) -> Array:
@@ -178,6 +167,8 @@ class _Leaders:
         """Blocks must come in the order of their rows, since a later one has to do better than tie."""
         groups = peaks.shape[1]
         pair_peaks = self._pair_peaks(block.table)
+        if (self.rows < 0).all():
+            self._start_near_c(block, peaks)
         step = max(1, 4 * _CACHE // groups)
         for first in range(0, len(self.scores), step):
             part = slice(first, first + step)
@@ -194,6 +185,15 @@ class _Leaders:
                 some = slice(at, at + _CACHE // GROUP)
                 self._look_into(block, question[some] + first, group[some])
 
+    def _start_near_c(self, block: _Block, peaks: Array) -> None:
+        """Most answers are near c, so its best groups give each question a high score to beat."""
+        near = np.argsort(-peaks, axis=1)[:, :_FIRST_LOOKS]
+        for first in range(0, len(self.scores), _CACHE // GROUP):
+            question = np.arange(first, min(first + _CACHE // GROUP, len(self.scores)))
+            for group in near[self._questions[question, 2]].T:
+                self._look_into(block, question, group)
+        self.scores = np.nextafter(self.scores, -np.inf)  # so that a tie in a lower row is still found
+
     def _pair_peaks(self, table: Array) -> Array:
         a, b = self._pairs
         peaks = np.empty((len(a), table.shape[2]), np.float32)
@@ -205,6 +205,11 @@ class _Leaders:
 
     def _look_into(self, block: _Block, question: Array, group: Array) -> None:
         scores = self._method.score(*(block.table[words, :, group] for words in self._questions[question].T))
+        reaching = np.flatnonzero(scores >= self.scores[question, None])
+        hopeful = np.flatnonzero(np.bincount(reaching // GROUP))  # far quicker than `any` along short rows
+        if not len(hopeful):
+            return
+        question, group, scores = question[hopeful], group[hopeful], scores[hopeful]
         member = np.fmax(scores, -np.inf, out=scores).argmax(axis=1)
         scores, rows = scores[np.arange(len(member)), member], block.rows[member, group]
         best = self.scores[question]
