@@ -11,9 +11,9 @@ from pydantic import Field
 from wvbench.core import choices
 from wvbench.core.lookup import Lookup
 from wvbench.core.stats import Array
+from wvbench.tasks.analogy.methods import ONLY_C, methods
 from wvbench.tasks.analogy.outcomes import MAIN_METHOD, METHODS, AnalogyOutcomes, SectionErrors, WrongAnswer
 from wvbench.tasks.analogy.reading import Analogies
-from wvbench.tasks.analogy.methods import ONLY_C, methods
 from wvbench.tasks.analogy.search import Search
 from wvbench.tasks.needs import Available, Needs
 from wvbench.tasks.task import TaskOptions

@@ -15,9 +15,11 @@ from wvbench.core.progress import progress
 from wvbench.core.stats import Array
 from wvbench.core.threads import map_in_threads, thread_count
 from wvbench.core.vectors import Matrix, unit_rows
-from wvbench.tasks.analogy.methods import Method
+from wvbench.tasks.analogy.methods import Method, methods
 from wvbench.tasks.analogy.wide import WideLeaders, is_wide
 from wvbench.tasks.candidates import Rows
+
+__all__ = ["Search", "methods"]
 
 GROUP = 16
 _FIRST_LOOKS = 6
