@@ -10,6 +10,7 @@ import scipy.stats
 import wvbench
 from wvbench import Protocol, WvbenchError
 from wvbench.core import stats
+from wvbench.render.terminal import as_text
 from wvbench.tasks.analogy.outcomes import AnalogyOutcomes
 from wvbench.tasks.similarity import outcomes
 
@@ -26,22 +27,13 @@ def results(damaged, good_result, good_vectors):
     return {"good": good_result} | {model.name: wvbench.evaluate(model) for model in models}
 
 
-def test_ranks_count_real_wins_and_unreliable_scores_count_last(results):
+def test_ranks_count_real_wins_and_an_unreliable_score_has_none(results):
     comparison = wvbench.compare(list(results.values())[::-1])
     assert comparison.ranks["men"] == {"good": 1, "twin": 1, "noisy": 3}
-    assert comparison.mean_ranks["sparse"] == 4
-    assert comparison.models[2:] == ["noisy", "sparse"]
-    assert "share first place" in comparison.verdict
+    assert set(comparison.models[2:]) == {"noisy", "sparse"}
     frame = comparison.to_frame().set_index(["model", "suite"])
     assert frame.loc["noisy", "men"][["score", "rank"]].tolist() == [results["noisy"]["men"].score, 3]
-    assert "good beats noisy on" in wvbench.compare([results["noisy"], results["good"]]).verdict
-
-
-def test_a_missing_suite_counts_last(results):
-    comparison = wvbench.compare(
-        [results["good"].only(["men"]), results["noisy"].only(["men", "rg65", "google"])]
-    )
-    assert comparison.mean_ranks == pytest.approx({"good": 5 / 3, "noisy": 4 / 3})
+    assert "good is ahead on" in wvbench.compare([results["noisy"], results["good"]]).verdict
 
 
 def test_p_comes_from_the_standard_error_with_holms_correction(results):
@@ -82,7 +74,7 @@ def test_dropping_the_hardest_words_wins_nothing(damaged):
 
     (test,) = comparison.tests["simlex999"]
     assert (test.first, test.p < 0.05, test.verdict) == ("gamed", True, "undecided")
-    assert comparison.models == ["honest", "gamed"]
+    assert comparison.winner != "gamed"
     assert not wvbench.gate(gamed, honest)
     with_better = wvbench.compare([gamed, honest, wvbench.evaluate(damaged("better", 0.7), "simlex999")])
     assert with_better.ranks["simlex999"] == {"better": 1, "honest": 2, "gamed": 2}
@@ -96,8 +88,9 @@ def test_a_pair_that_shares_little_is_said_to(damaged, good_result):
     comparison = wvbench.compare(
         [damaged(f"model{n}", without=words) for n, words in enumerate(without)], "google"
     )
-    assert "they share under 70% of the items" in str(comparison)
-    assert "they share nothing of capital-common-countries, capital-world" in str(comparison)
+    shown = as_text(comparison.view(tests=True))
+    assert "they share under 70% of the items" in shown
+    assert "they share nothing of capital-common-countries, capital-world" in shown
 
 
 def test_other_protocols_and_other_data_are_refused(good_vectors, good_result, tmp_path):
@@ -122,9 +115,9 @@ def test_names_stay_text_in_every_table(results):
         next(csv.DictReader(io.StringIO(comparison.to_text("csv"))))["model"]
         == r"'=a|b_<script>&%\x1b[0m[red]"
     )
-    assert r"| =a\|b\_&lt;script&gt;&amp;%\\x1b\[0m\[red\] |" in comparison.to_text("markdown")
+    assert r"| =a\|b\_&lt;script&gt;&amp;%\\x1b\[0m\[red\] (" in comparison.to_text("markdown")
     assert (
-        r"& =a\textbar{}b\_\textless{}script\textgreater{}\&\%\textbackslash{}x1b{[}0m{[}red] &"
+        r"=a\textbar{}b\_\textless{}script\textgreater{}\&\%\textbackslash{}x1b{[}0m{[}red] &"
         in comparison.to_text("latex")
     )
     assert r"=a|b_<script>&%\x1b[0m[red]" in str(comparison)
@@ -159,4 +152,4 @@ def test_probes_pair_by_sentence_and_a_sample_does_not_move_the_order(good_resul
     comparison = wvbench.compare({"a": with_sample, "b": with_sample, "without": good_result})
 
     assert comparison.tests["sentiment"][0].shared == 1
-    assert comparison.mean_ranks == {"a": 1, "b": 1, "without": 1}
+    assert wvbench.compare({"a": with_sample}).overall["a"] == comparison.overall["without"]

@@ -48,8 +48,10 @@ def test_each_resample_draws_every_item_once_on_average():
 def test_holm_steps_down_and_never_falls():
     assert stats.holm([0.04, 0.01, 0.03, 0.6]) == pytest.approx([0.09, 0.04, 0.09, 0.6])
     assert stats.holm([]) == []
+    assert stats.holm([0.02, None, 0.5]) == [0.04, None, 0.5]
 
 
 def test_p_value_is_two_sided_normal():
-    assert stats.p_value(-0.3, 0.1) == pytest.approx(2 * scipy.stats.norm.sf(3))
-    assert (stats.p_value(0, 0), stats.p_value(0.1, 0), stats.p_value(0.1, np.nan)) == (1, 0, 1)
+    assert stats.p_value(-0.3, 0.1, 100) == pytest.approx(2 * scipy.stats.norm.sf(3))
+    assert stats.p_value(0, 0, 12) == 1
+    assert stats.p_value(0.1, 0, 12) == pytest.approx(scipy.stats.binomtest(12, 12).pvalue)

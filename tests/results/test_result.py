@@ -46,7 +46,7 @@ def test_the_schema_1_file_opens_whole():
         assert all(kept[key] == value for key, value in stored.items() if key != "items")
         assert scores.items.score(scores.items.covered) == pytest.approx(stored["score"])
     assert result.model.training == {"model": "skipgram", "window": 5}
-    assert wvbench.compare([result, SCHEMA_1]).mean_ranks.keys() == {"fixture", "fixture (2)"}
+    assert wvbench.compare([result, SCHEMA_1]).overall.keys() == {"fixture", "fixture (2)"}
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 """Correlations, bootstrap resampling and tests. A statistic that is undefined is NaN."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,10 @@ Array = NDArray[Any]
 Interval = tuple[float, float]
 
 Z_95 = 1.959964
+SIGNIFICANCE = 0.05
 MIN_PAIRS = 3
+MIN_ITEMS = 10  # with fewer independent items, a bootstrap says nothing of how a score would vary
+_MOST_CLUSTERS = 20_000
 _CHUNK = 2**18  # numbers in one slice of a resampling table, so that it stays in cache
 
 
@@ -56,12 +59,26 @@ def resampled_sums(values: Array, protocol: Protocol) -> Array:
     return np.concatenate([values @ counts.T for counts in resample_counts(values.shape[-1], protocol)], -1)
 
 
+def cluster_counts(clusters: Array, protocol: Protocol) -> Iterator[Array]:
+    """As `resample_counts`, where the items that share a number in `clusters` are drawn together."""
+    distinct, cluster = np.unique(clusters, return_inverse=True)
+    return (counts.take(cluster, -1) for counts in resample_counts(len(distinct), protocol))
+
+
+def cluster_sums(values: Array, clusters: Array, protocol: Protocol) -> Array:
+    """As `resampled_sums`, for rows of values whose items are drawn together as `clusters` says."""
+    if (count := clusters.max() + 1) > _MOST_CLUSTERS:
+        # A sum varies just as much when its items are drawn in random groups, which takes far fewer draws.
+        clusters = np.random.default_rng(protocol.seed).permutation(count)[clusters] % _MOST_CLUSTERS
+    return resampled_sums(np.array([np.bincount(clusters, row) for row in values], np.float32), protocol)
+
+
 def pearson(x: Array, y: Array, counts: Array | None = None) -> Array:
     """The correlation of x and y, or one for each row of `counts`, the times that each item is drawn."""
     if x.shape[-1] < MIN_PAIRS:
         return np.full(() if counts is None else len(counts), np.nan)
     counts = np.ones(x.shape[-1]) if counts is None else counts
-    total = counts.sum(axis=-1, keepdims=True)
+    total = counts.sum(axis=-1, keepdims=True).clip(min=1)
     x, y = (values - values[..., :1] for values in (x, y))  # so that a constant is exactly zero
     x, y = (values - np.vecdot(counts, values)[..., None] / total for values in (x, y))
     weighted = counts * x
@@ -77,16 +94,22 @@ def spearman(x: Array, y: Array, counts: Array | None = None) -> Array:
     return pearson(Ranking(x).below(weights), Ranking(y).below(weights), counts)
 
 
+def pearson_influence(x: Array, y: Array) -> Array:
+    """How far Pearson's correlation moves for each extra draw of each item, to first order."""
+    u, v = (ratio(values - values.mean(), values.std()) for values in (x, y))
+    return np.asarray((u * v - np.mean(u * v) / 2 * (u * u + v * v)) / len(x))
+
+
 def spearman_influence(x: Array, y: Array) -> Array:
-    """How far Spearman's correlation moves for each extra draw of each item, to first order."""
+    """As `pearson_influence`, counting also how the draw moves the other items' ranks."""
     rankings = Ranking(x), Ranking(y)
     ranks = np.array([ranking.below(np.ones(len(x))) for ranking in rankings])
     spreads = ranks.std(axis=1, keepdims=True)
     u, v = ratio(ranks - len(x) / 2, spreads)
     rho = np.mean(u * v)
-    direct = u * v - rho / 2 * (u * u + v * v)
     through_ranks = rankings[0].below(v - rho * u) / spreads[0] + rankings[1].below(u - rho * v) / spreads[1]
-    return np.asarray((direct - through_ranks) / len(x))
+    influence = pearson_influence(u, v) - through_ranks / len(x)
+    return np.asarray(influence - influence.mean())
 
 
 def ranks(values: Array) -> Array:
@@ -113,21 +136,30 @@ class Ranking:
         return np.asarray(((edges[..., :-1] + edges[..., 1:]) / 2).take(self.tie_group, -1))
 
 
-def standard_error(replicates: Array) -> float:
-    defined = replicates[np.isfinite(replicates)]
-    return float(defined.std(ddof=1)) if len(defined) > len(replicates) / 2 else math.nan
+def standard_error(replicates: Array) -> Array:
+    """Over the last axis, if the statistic was defined in most resamples."""
+    defined = np.isfinite(replicates)
+    count = defined.sum(axis=-1)
+    mean = ratio(replicates.sum(axis=-1, where=defined), count)
+    squares = np.square(replicates - mean[..., None]).sum(axis=-1, where=defined)
+    return np.where(count > replicates.shape[-1] / 2, np.sqrt(ratio(squares, count - 1)), np.nan)
 
 
-def p_value(difference: float, error: float) -> float:
-    """Two-sided, from the difference over its standard error."""
-    if not math.isfinite(difference + error) or difference == 0:
+def p_value(difference: float, error: float, items: int) -> float:
+    """Two-sided, from the difference over its standard error.
+
+    It is never below that of a sign test in which all the independent `items` go one way.
+    """
+    if difference == 0:
         return 1.0
-    return math.erfc(abs(difference) / error / math.sqrt(2)) if error else 0.0
+    normal = math.erfc(abs(difference) / error / math.sqrt(2)) if error else 0.0
+    return max(normal, 2.0 ** (1 - items))
 
 
-def holm(p_values: list[float]) -> list[float]:
-    """Holm's step-down adjustment for testing all of these at once."""
-    order = np.argsort(p_values, kind="stable")
-    adjusted = np.empty(len(order))
-    adjusted[order] = np.maximum.accumulate(np.array(p_values)[order] * np.arange(len(order), 0, -1))
-    return [float(p) for p in adjusted.clip(max=1)]
+def holm(p_values: Sequence[float | None]) -> list[float | None]:
+    """Holm's step-down adjustment for testing all of these at once. None stands for no test."""
+    raw = np.array(p_values, float)
+    order = np.argsort(raw, kind="stable")[: np.isfinite(raw).sum()]
+    adjusted = np.full(len(raw), np.nan)
+    adjusted[order] = np.maximum.accumulate(raw[order] * np.arange(len(order), 0, -1))
+    return list(map(number, adjusted.clip(max=1).tolist()))

@@ -22,12 +22,22 @@ def share(fraction: float) -> str:
     return f"{math.floor(fraction * 1000 + 1e-9) / 10:.1f}%"
 
 
-def p_value(p: float) -> str:
+def size(count: int | None) -> str:
+    """Bytes in decimal units, as in "80.0 MB"."""
+    if count is None:
+        return NONE
+    power = min((len(str(count)) - 1) // 3, 4)
+    return f"{count / 1000**power:.1f} {'kMGT'[power - 1]}B" if power else f"{count} B"
+
+
+def p_value(p: float | None) -> str:
+    if p is None:
+        return "too few items for a p"
     return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
 
 
-def listed(names: list[str]) -> str:
-    """As in "a, b and c". A long list is cut short."""
-    if len(names) > 5:
+def listed(names: list[str], whole: bool = False) -> str:
+    """As in "a, b and c". A long list is cut short, unless it must be `whole`."""
+    if len(names) > 5 and not whole:
         return f"{', '.join(names[:3])} and {len(names) - 3} more"
     return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))

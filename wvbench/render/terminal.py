@@ -7,12 +7,14 @@ from typing import TYPE_CHECKING
 
 from wvbench.core.errors import printable
 from wvbench.render.blocks import Block, Cell, Line, Table
+from wvbench.render.columns import split
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
     from rich.text import Text
 
 _PIPED_WIDTH = 1000  # a log or a pipe has no edge to wrap at
+_BOARD_WIDTH = 120  # but nobody reads a row of many suites across
 _STYLES = {
     "heading": "bold",
     "score": "bold",
@@ -35,11 +37,18 @@ class Viewable:
 
     __str__ = __repr__
 
+    def _repr_html_(self) -> str:
+        from wvbench.render.html import as_html
+
+        return as_html(self.view())
+
 
 def show(blocks: Iterable[Block]) -> None:
     from rich.console import Console, Group
 
-    Console(width=None if sys.stdout.isatty() else _PIPED_WIDTH).print(Group(*_laid_out(blocks)))
+    on_screen = sys.stdout.isatty()
+    console = Console(width=None if on_screen else _PIPED_WIDTH)
+    console.print(Group(*_laid_out(blocks, console.width if on_screen else _BOARD_WIDTH)))
 
 
 def as_text(blocks: Iterable[Block]) -> str:
@@ -47,11 +56,11 @@ def as_text(blocks: Iterable[Block]) -> str:
 
     console = Console(width=_PIPED_WIDTH, color_system=None, force_jupyter=False)
     with console.capture() as capture:
-        console.print(Group(*_laid_out(blocks)))
+        console.print(Group(*_laid_out(blocks, _BOARD_WIDTH)))
     return "\n".join(line.rstrip() for line in capture.get().splitlines())
 
 
-def _laid_out(blocks: Iterable[Block]) -> Iterator["RenderableType"]:
+def _laid_out(blocks: Iterable[Block], width: int) -> Iterator["RenderableType"]:
     from rich.padding import Padding
 
     for block in blocks:
@@ -61,9 +70,18 @@ def _laid_out(blocks: Iterable[Block]) -> Iterator["RenderableType"]:
             continue
         if block.title:
             yield _styled(Cell(block.title, kind="heading"))
-        yield _grid(block)
+        for number, part in enumerate(split(block, width, _width) if "board" in block.kind else [block]):
+            yield from [""] * bool(number)
+            yield _grid(part)
         if block.note:
             yield _styled(Cell(block.note, kind="note"))
+
+
+def _width(cell: Cell | str) -> int:
+    from rich.cells import cell_len
+
+    lines = [cell.removeprefix(">")] if isinstance(cell, str) else [cell.text, *cell.details]
+    return 2 + max(cell_len(printable(line)) for line in lines)
 
 
 def _grid(table: Table) -> "RenderableType":

@@ -23,7 +23,7 @@ def markdown(text: str) -> str:
 
 
 def latex(text: str) -> str:
-    return printable(text).translate(str.maketrans(_LATEX))
+    return printable(text).translate(str.maketrans(_LATEX)).replace("--", "-{}-")
 
 
 def spreadsheet(text: str) -> str:

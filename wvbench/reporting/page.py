@@ -77,11 +77,4 @@ def _opening(subject: Scored) -> Page:
     if isinstance(subject, Result) or len(subject.models) == 1:
         (result,) = results_of(subject)
         return Page("evaluation", result.model.name, standings.summary(result))
-    level = sum(subject.place(name) == 1 for name in subject.models)
-    headline = f"{subject.models[0]} ranks first" if level == 1 else f"{level} models share first place"
-    return Page(
-        "comparison",
-        headline if any(subject.ranks.values()) else "No model can be ranked",
-        subject.verdict.removeprefix(f"{headline}.").strip(),
-        evidence=list(standings.top_gap(subject)),
-    )
+    return standings.opening(subject)

@@ -3,28 +3,42 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
-from wvbench.analysis.compare import Comparison
-from wvbench.analysis.compare.view import EVIDENCE, evidence, tests_table
+from wvbench.analysis.compare import Comparison, verdict
+from wvbench.analysis.compare.view import EVIDENCE, evidence, leads_table, tests_table
 from wvbench.render import figures
 from wvbench.render.blocks import Cell, Table
+from wvbench.render.pages import Page
 from wvbench.results import Result
 
+_NAMED_IN_HEADLINE = 3
 _NAMED_COLUMNS = 6
 _WIDE_COLUMNS = 24
 _TESTS_LISTED = 300
 
 
-def top_gap(comparison: Comparison) -> Iterator[Table]:
-    """The paired tests between the first two models."""
-    top = comparison.models[:2]
-    tests = [test for test in comparison.all_tests() if {test.first, test.second} == set(top)]
-    if tests:
-        rows = [[test.suite, *evidence(test, 1 if test.first == top[0] else -1)] for test in tests]
-        yield Table("The lead of {} over {}".format(*top), ["suite", *EVIDENCE], rows, kind="gap")
+def opening(comparison: Comparison) -> Page:
+    """The verdict on two models or more, with the tests that it rests on."""
+    headline, *reasons = verdict.sentences(comparison)
+    if len(comparison.level) >= _NAMED_IN_HEADLINE:
+        headline, reasons = f"No winner: {len(comparison.level) + 1} models are level", [headline, *reasons]
+    first, second = comparison.models[:2]
+    rows = [
+        [test.suite, *evidence(test, 1 if test.first == first else -1)]
+        for test in comparison.tests_between(first, second)
+    ]
+    tables = [Table(f"The lead of {first} over {second}", ["suite", *EVIDENCE], rows, kind="gap")]
+    return Page(
+        "comparison",
+        headline.removesuffix("."),
+        " ".join([*reasons, *comparison.cautions]),
+        evidence=tables if rows else [],
+    )
 
 
 def who_beats_whom(comparison: Comparison) -> Iterator[Table]:
     models, tests = comparison.models, comparison.all_tests()
+    if comparison.leads:
+        yield leads_table(comparison)
     if not tests:
         return
     wins: dict[tuple[str, str], list[str]] = defaultdict(list)

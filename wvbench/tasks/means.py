@@ -44,9 +44,7 @@ class MeanOutcomes(Outcomes):
     def resampled_means(self, values: Array, among: Array, protocol: Protocol) -> Array:
         """For each row of `values`, its mean over that row of `among` in each resample."""
         sums = np.concatenate([np.where(among, values, 0), among], dtype=np.float32)
-        if self.cluster is not None:
-            sums = np.array([np.bincount(self.cluster, row) for row in sums], np.float32)
-        return stats.ratio(*np.split(stats.resampled_sums(sums, protocol), 2))
+        return stats.ratio(*np.split(stats.cluster_sums(sums, self.clusters(), protocol), 2))
 
     @classmethod
     def resampled_differences(cls, rivals: Sequence[tuple[Self, Self]], protocol: Protocol) -> Array:

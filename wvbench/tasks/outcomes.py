@@ -1,16 +1,17 @@
 """Each item's outcome: all that comparing and gating need to know of a suite."""
 
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
-from typing import Any, Self
+from collections.abc import Hashable, Iterator, Sequence
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from wvbench.core import stats
+from wvbench.core.lookup import fold
 from wvbench.core.protocol import Protocol
 from wvbench.core.stats import Array
-from wvbench.tasks.needs import Needs
+from wvbench.tasks.needs import NO_WORD, Needs
 from wvbench.tasks.packing import Codes
 
 
@@ -18,6 +19,9 @@ class Outcomes(BaseModel):
     """A subclass adds its own columns, and gives `covered`, `score` and `columns`."""
 
     model_config = ConfigDict(allow_inf_nan=False)
+
+    searches_vocabulary: ClassVar[bool] = False
+    """Whether answers are picked from all of a model's words, so that fewer words make it easier."""
 
     kind: str = ""
     words: list[str] = []
@@ -41,6 +45,10 @@ class Outcomes(BaseModel):
     def clusters(self) -> Array:
         """A number from 0 for each item. Dependent items share one, and are drawn together."""
         return np.arange(len(self.covered))
+
+    def independent_items(self, among: Array) -> int:
+        """How many things a resample of these items draws from."""
+        return int(np.count_nonzero(np.bincount(self.clusters()[among])))
 
     def resamples(self, protocol: Protocol) -> Iterator[Array]:
         """The item numbers of each bootstrap resample. They are the same for every model."""
@@ -73,10 +81,18 @@ class Outcomes(BaseModel):
         resamples = models[0].resamples(protocol)
         return np.array([[model.above_chance(drawn) for model in models] for drawn in resamples]).T
 
-    def lead_despite_gaps(self, rival: Self) -> float:
-        """This model's score minus the rival's, once the items that it lacks count against it."""
-        either = self.covered | rival.covered
-        return self.score(either) - rival.score(either)
+    def score_at_worst(self, among: Array, worst: float) -> float:
+        """The main score on a mask of items, of which the uncovered ones get the metric's `worst` value."""
+        known = among & self.covered
+        return worst + (self.score(known) - worst) * float(known.sum() / among.sum())
+
+    def item_keys(self) -> list[Hashable] | None:
+        """What each item asks, by which one suite is found to be part of another."""
+        needs = self.needs()
+        if needs is None or len(needs.inputs) < 2:  # one word alone does not say what is asked of it
+            return None
+        words = list(map(fold, needs.words))
+        return [tuple(words[word] for word in item if word != NO_WORD) for item in needs.inputs.T.tolist()]
 
     def sections_without(self, among: Array) -> list[str]:
         """The sections that have none of these items."""
@@ -93,10 +109,10 @@ class Outcomes(BaseModel):
     @model_validator(mode="after")
     def _check_columns(self) -> Self:
         try:
-            lengths = {len(column) for column in self.columns().values()}
+            shapes = {getattr(column, "shape", (len(column),)) for column in self.columns().values()}
         except IndexError as error:
             raise ValueError("its columns refer to words or pairs that it lacks") from error
-        if len(lengths) > 1 or len(self.words) != len(self.sources):
+        if len(shapes) > 1 or len(self.words) != len(self.sources):
             raise ValueError("its columns differ in length")
         return self
 

@@ -5,18 +5,26 @@ from typing import Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, SerializeAsAny
 
 from wvbench.catalog.about import SuiteData
-from wvbench.core.stats import Interval
+from wvbench.core.stats import MIN_ITEMS, Interval
 from wvbench.render import figures
 from wvbench.render.blocks import Cell
 from wvbench.tasks.outcomes import Outcomes
 
 RELIABLE_COVERAGE = 0.7
 COVERAGE_GAP = 0.02  # the least difference in coverage that matters
+_CERTAIN_FROM = 100  # items from which an interval of zero width, as when all are right, is near the truth
 
 Status = Literal["ok", "unreliable", "unavailable"]
 SCORE_HEADERS = [">95% interval", ">coverage", ">items", "status"]
 """What follows the score in `Score.cells`."""
 _STATUS_KINDS = {"ok": "good", "unreliable": "unreliable", "unavailable": "bad"}
+
+
+def believable(interval: Interval | None, items: int) -> Interval | None:
+    """The interval, unless it rests on too few independent `items` to mean what it seems to."""
+    if interval is None or items < (_CERTAIN_FROM if interval[0] == interval[1] else MIN_ITEMS):
+        return None
+    return interval
 
 
 class Record(BaseModel):
@@ -33,7 +41,12 @@ class Score(Record):
 
     @classmethod
     def of(cls, covered: int, total: int, **fields: Any) -> Self:
-        """A score whose coverage and status follow from its counts."""
+        """A score whose coverage and status follow from its counts. Too few items give no interval."""
+        items = fields.get("items")
+        count = items.independent_items(items.covered) if items else covered
+        fields["interval"] = believable(fields["interval"], count)
+        if intervals := fields.get("intervals"):
+            fields["intervals"] = {name: believable(bounds, count) for name, bounds in intervals.items()}
         coverage = covered / total if total else 0.0
         status: Status = "ok" if coverage >= RELIABLE_COVERAGE else "unreliable"
         return cls(coverage=coverage, covered=covered, total=total, status=status, **fields)
@@ -68,6 +81,14 @@ class Metric(Record):
     """1 if more is better and -1 if less is. With 0, neither is, and models are not ranked by it."""
     margin: float = 0.02
     """The loss that a gate lets pass by default."""
+
+    @property
+    def best(self) -> float:
+        return self.low if self.direction < 0 else self.high
+
+    @property
+    def worst(self) -> float:
+        return self.high if self.direction < 0 else self.low
 
 
 class SuiteResult(Score):

@@ -9,7 +9,7 @@ from wvbench.io.files import StrPath
 from wvbench.running.batch import score_all
 from wvbench.running.models import VectorsLike
 from wvbench.running.naming import Models, gather
-from wvbench.running.run import Run, Suites
+from wvbench.running.run import Heldout, Run, Suites
 from wvbench.running.workers import Workers
 
 __all__ = ["Comparison", "compare"]
@@ -23,6 +23,7 @@ def compare(
     jobs: int = 1,
     scheduler: str | None = None,
     out: StrPath | None = None,
+    heldout: Heldout = None,
     finetune: bool = False,
     reference: VectorsLike | None = None,
     device: str = "cpu",
@@ -36,10 +37,11 @@ def compare(
         jobs: How many models are scored at once, each in a process of its own.
         scheduler: The address of a Dask scheduler, to score them on its cluster.
         out: A folder in which each vector file's result is saved, and reused by later calls.
+        heldout: As for `evaluate`.
         finetune: As for `evaluate`.
         reference: As for `evaluate`.
         device: As for `evaluate`.
     """
-    run = Run.of(suites, protocol, reference, finetune=finetune, device=device)
+    run = Run.of(suites, protocol, reference, heldout=heldout, finetune=finetune, device=device)
     run = replace(run, workers=Workers(jobs, scheduler), out=None if out is None else Path(out))
-    return Comparison(score_all(gather(inputs, run.reading), run).complete().results)
+    return Comparison(score_all(gather(inputs, run.reading, outputs=[run.out]), run).complete().results)

@@ -1,16 +1,16 @@
 """Models in their overall order, and the verdict."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
-from statistics import fmean
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from wvbench.analysis.compare import view
+from wvbench.analysis.compare import exports, verdict, view
+from wvbench.analysis.compare.overall import Lead, Overall, Standings
 from wvbench.analysis.compare.pairwise import PairedTest, paired_tests, suite_ranks
 from wvbench.core.errors import WvbenchError, unknown
+from wvbench.core.progress import progress
 from wvbench.core.protocol import Protocol
 from wvbench.io.files import StrPath, write_json
-from wvbench.render import figures
 from wvbench.render.blocks import Block
 from wvbench.render.terminal import Viewable
 from wvbench.results import Result
@@ -30,32 +30,27 @@ class Comparison(Viewable):
             raise WvbenchError("there are no models to compare")
         named = {result.model.name: result for result in results}
         refuse_incomparable(results)
-        self.results = named
         self.protocol: Protocol = results[0].protocol
         self.suites = list(dict.fromkeys(suite for result in results for suite in result.suites))
         if not self.suites:
             raise WvbenchError("none of the results has any of the suites")
-        ranked = {
-            suite: {name: scores for name, scores in self.scores_on(suite).items() if _is_ranked(scores)}
-            for suite in self.suites
-        }
-        self.tests = {suite: paired_tests(suite, ranked[suite], self.protocol) for suite in self.suites}
-        self.ranks = {suite: suite_ranks(ranked[suite], self.tests[suite]) for suite in self.suites}
-        """By suite and model. Unreliable and missing scores have none."""
-        self.counted = [suite for suite in self.suites if not self.is_sample(suite)] or self.suites
-        """The suites behind the overall order. Format samples count only where there is nothing else."""
-        self.mean_ranks = {
-            name: fmean(self.ranks[suite].get(name, len(named)) for suite in self.counted) for name in named
-        }
-
-        # Models of equal mean rank share a place. The order in which they are listed must not reward gaps.
-        every = [test for suite in self.counted for test in self.tests[suite]]
-        leads = Counter(test.first for test in every if test.leads)
-        coverage = {name: sum(scores.coverage for scores in named[name].suites.values()) for name in named}
-        order = sorted(
-            named, key=lambda name: (self.mean_ranks[name], -round(coverage[name], 1), -leads[name])
-        )
+        with progress("Overall scores", len(self.suites)) as advance:
+            self._standings = Standings(named, advance)
+        self.counted, self.left_out = self._standings.counted, self._standings.left_out
+        order = sorted(named, key=lambda name: -(self._standings.scores[name].score or 0))
         self.results = {name: named[name] for name in order}
+        self.overall: dict[str, Overall] = {name: self._standings.scores[name] for name in order}
+
+        self.tests: dict[str, list[PairedTest]] = {}
+        self.ranks: dict[str, dict[str, int]] = {}
+        """By suite and model. Unreliable and missing scores have none."""
+        with progress("Paired tests", len(self.suites)) as advance:
+            for suite in self.suites:
+                ranked = {
+                    name: scores for name, scores in self.scores_on(suite).items() if _is_ranked(scores)
+                }
+                self.tests[suite] = paired_tests(suite, {name: named[name] for name in ranked}, advance)
+                self.ranks[suite] = suite_ranks(ranked, self.tests[suite])
 
     @property
     def models(self) -> list[str]:
@@ -70,50 +65,52 @@ class Comparison(Viewable):
     def all_tests(self) -> list[PairedTest]:
         return [test for tests in self.tests.values() for test in tests]
 
+    def tests_between(self, one: str, other: str) -> list[PairedTest]:
+        return [
+            test for test in self.all_tests() if test.first in (one, other) and test.second in (one, other)
+        ]
+
     def place(self, model: str) -> int:
-        return 1 + sum(rank < self.mean_ranks[model] for rank in self.mean_ranks.values())
+        """1 plus the number of models with a higher overall score."""
+        scores = [overall.score for overall in self.overall.values()]
+        return 1 + scores.index(self.overall[model].score)
+
+    @cached_property
+    def leads(self) -> dict[str, Lead]:
+        """The overall lead of the first model over each of the others."""
+        first, *others = self.models
+        return {other: self._standings.lead(first, other) for other in others if self.counted}
+
+    @property
+    def level(self) -> list[str]:
+        """The models over which the first has no real lead."""
+        return [name for name, lead in self.leads.items() if not lead.real]
+
+    @property
+    def winner(self) -> str | None:
+        """The first model, if its lead over every other is real."""
+        return self.models[0] if self.leads and not self.level else None
 
     @property
     def verdict(self) -> str:
-        """Who wins, and whether the gap is real, in a sentence or two."""
-        if not any(self.ranks.values()):
-            return "No model has a reliable score on any suite, so none is ranked."
-        best, *others = self.models
-        if not others:
-            return f"{best} is the only model, so there is nothing to rank it against."
-        second = others[0]
-        between = [
-            test
-            for suite in self.counted
-            for test in self.tests[suite]
-            if {test.first, test.second} == {best, second}
-        ]
-        wins = {
-            name: [test.suite for test in between if test.verdict == "win" and test.first == name]
-            for name in (best, second)
-        }
-        level = [name for name in self.models if self.place(name) == 1]
-        lead = f"{best} ranks first." if len(level) == 1 else f"{figures.listed(level)} share first place."
-        gaps = [
-            f"{name} beats {other} on {figures.listed(wins[name])}"
-            for name, other in [(best, second), (second, best)]
-            if wins[name]
-        ]
-        forfeits = [suite for suite, ranks in self.ranks.items() if best in ranks and second not in ranks]
-        if gaps:
-            lead += f" {', and '.join(gaps)}, by more than chance."
-        elif between:
-            lead += f" No suite shows a real gap between {best} and {second}."
-        return lead + (f" {second} has no reliable score on {figures.listed(forfeits)}." if forfeits else "")
+        """Who wins, and whether the gap is real, in a few sentences."""
+        return " ".join(verdict.sentences(self))
+
+    @property
+    def cautions(self) -> list[str]:
+        """What the overall score leaves out, and what may make the scores unequal."""
+        return list(verdict.cautions(self))
 
     def rows(self) -> list[dict[str, Any]]:
         """One record for each model and suite."""
         rows = []
         for name, result in self.results.items():
-            own = {row["suite"]: row for row in result.rows()}
+            own, overall = {row["suite"]: row for row in result.rows()}, self.overall[name]
+            low, high = overall.interval or (None, None)
+            standing = {"overall": overall.score, "overall_low": low, "overall_high": high}
+            standing |= {"place": self.place(name), "bytes": result.model.bytes}
             for suite in self.suites:
                 row = own.get(suite, {"model": name, "suite": suite, "status": "missing"})
-                standing = {"mean_rank": self.mean_ranks[name], "place": self.place(name)}
                 rows.append(row | {"rank": self.ranks[suite].get(name)} | standing)
         return rows
 
@@ -130,7 +127,17 @@ class Comparison(Viewable):
             "verdict": self.verdict,
             "protocol": self.protocol.to_dict(),
             "order": self.models,
-            "mean_ranks": {name: self.mean_ranks[name] for name in self.models},
+            "winner": self.winner,
+            "level": self.level,
+            "overall": {name: vars(overall) for name, overall in self.overall.items()},
+            "leads": {name: lead.to_dict() for name, lead in self.leads.items()},
+            "counted": self.counted,
+            "left_out": self.left_out,
+            "cautions": self.cautions,
+            "models": {
+                name: result.model.model_dump(include={"rows", "dim", "bytes", "input_table"})
+                for name, result in self.results.items()
+            },
             "scores": self.rows(),
             "pairs": list(map(vars, self.all_tests())),
         }
@@ -140,12 +147,13 @@ class Comparison(Viewable):
 
     def to_text(self, kind: str) -> str:
         """The leaderboard as a "csv", "markdown" or "latex" table."""
-        if kind not in view.EXPORTS:
-            raise unknown("kind of table", kind, view.EXPORTS)
-        return view.EXPORTS[kind](self)
+        if kind not in exports.EXPORTS:
+            raise unknown("kind of table", kind, exports.EXPORTS)
+        return exports.EXPORTS[kind](self)
 
-    def view(self) -> Iterator[Block]:
-        return view.comparison_view(self)
+    def view(self, tests: bool = False) -> Iterator[Block]:
+        """With `tests`, also each score's interval and coverage, and every paired test."""
+        return view.comparison_view(self, tests)
 
 
 def _is_ranked(scores: SuiteResult) -> bool:

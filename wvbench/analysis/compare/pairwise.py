@@ -1,18 +1,19 @@
 """Who beats whom on one suite, and the ranks that follow."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cache
 from itertools import combinations
 from typing import Literal
 
-from wvbench.analysis.paired import Difference, differences
+from wvbench.analysis.paired import Rivals
 from wvbench.core import stats
-from wvbench.core.protocol import Protocol
+from wvbench.results import Result
 from wvbench.tasks.registry import scale_of
 from wvbench.tasks.scores import COVERAGE_GAP, RELIABLE_COVERAGE, SuiteResult
 
-SIGNIFICANCE = 0.05
+_POOL_RATIO = 1.1  # from which two pools of candidate answers differ enough to move a score
 
 
 @dataclass(frozen=True)
@@ -24,13 +25,15 @@ class PairedTest:
     second: str
     difference: float | None
     interval: stats.Interval | None
-    p: float
-    """After Holm's correction within the suite."""
+    p: float | None
+    """After Holm's correction within the suite. None if they share too few items."""
     shared: float
     """The share of the suite's items that both cover."""
     verdict: Literal["win", "tie", "undecided"]
     """Undecided: `first` covers less, and is not ahead once the items that it lacks count against it."""
     lost_sections: list[str]
+    candidates: tuple[int, int] | None = None
+    """How many words each picks its answers from, if those pools differ."""
 
     @property
     def leads(self) -> bool:
@@ -46,28 +49,70 @@ class PairedTest:
             cautions.append(f"they share under {RELIABLE_COVERAGE:.0%} of the items")
         if self.lost_sections:
             cautions.append(f"they share nothing of {', '.join(self.lost_sections)}")
+        if self.candidates:
+            cautions.append("their pools of candidates differ: {:,} words and {:,}".format(*self.candidates))
         return cautions
 
 
-def paired_tests(suite: str, ranked: Mapping[str, SuiteResult], protocol: Protocol) -> list[PairedTest]:
+def candidates(result: Result) -> int:
+    """How many words a model picks an answer from."""
+    return min(result.model.rows, result.protocol.row_limit or result.model.rows)
+
+
+def pools_differ(one: int, other: int) -> bool:
+    return max(one, other) > _POOL_RATIO * min(one, other)
+
+
+def paired_tests(
+    suite: str, ranked: Mapping[str, Result], advance: Callable[[float], None]
+) -> list[PairedTest]:
     """Between each two of the models that have a rank on the suite."""
-    items = {name: scores.items for name, scores in ranked.items() if scores.items}
-    if not (rivals := list(combinations(items, 2))):
+    if len(ranked) < 2:
         return []
-    direction = scale_of(next(iter(ranked.values()))).direction
-    gaps = differences([(items[first], items[second]) for first, second in rivals], protocol, direction)
+    names, results = list(ranked), list(ranked.values())
+    scale = scale_of(results[0][suite])
+    coverage, pools = [result[suite].coverage for result in results], list(map(candidates, results))
+    items = [outcomes for result in results if (outcomes := result[suite].items)]
+    rivals, pairs = Rivals(items), list(combinations(range(len(names)), 2))
+    gaps = rivals.differences(pairs, results[0].protocol, scale.direction, advance)
+    group, total, searches = rivals.group, len(items[0].covered), items[0].searches_vocabulary
+
+    @cache
+    def at_worst(model: int, other: int) -> float:
+        return items[model].score_at_worst(items[model].covered | items[other].covered, scale.worst)
+
+    @cache
+    def on_either(model: int, other: int) -> float:
+        return items[model].score(items[model].covered | items[other].covered)
+
+    @cache
+    def lost_sections(one: int, other: int) -> list[str]:
+        return items[one].sections_without(rivals.shared(one, other))
+
     tests = []
-    for (first, second), gap, p in zip(rivals, gaps, stats.holm([gap.p for gap in gaps]), strict=True):
+    for (first, second), gap, p in zip(pairs, gaps, stats.holm([gap.p for gap in gaps]), strict=True):
         if gap.lead is not None and gap.lead < 0:
-            interval = gap.interval and (-gap.interval[1], -gap.interval[0])
-            first, second, gap = second, first, Difference(-gap.lead, interval, gap.p, gap.shared)
-        leader, other = items[first], items[second]
-        verdict: Literal["win", "tie", "undecided"] = "win" if p < SIGNIFICANCE else "tie"
-        if gap.lead and stats.exceeds(ranked[second].coverage - ranked[first].coverage, COVERAGE_GAP):
-            verdict = verdict if direction * leader.lead_despite_gaps(other) > 0 else "undecided"
-        lost = leader.sections_without(leader.covered & other.covered)
-        shared = gap.shared / len(leader.covered)
-        tests.append(PairedTest(suite, first, second, gap.lead, gap.interval, p, shared, verdict, lost))
+            first, second, gap = second, first, gap.reversed()
+        is_real = p is not None and p < stats.SIGNIFICANCE
+        verdict: Literal["win", "tie", "undecided"] = "win" if is_real else "tie"
+        if gap.lead and stats.exceeds(coverage[second] - coverage[first], COVERAGE_GAP):
+            lead = at_worst(first, group[second]) - on_either(second, group[first])
+            verdict = verdict if scale.direction * lead > 0 else "undecided"
+        pool = pools[first], pools[second]
+        tests.append(
+            PairedTest(
+                suite,
+                names[first],
+                names[second],
+                gap.lead,
+                gap.interval,
+                p,
+                gap.shared / total,
+                verdict,
+                lost_sections(group[first], group[second]),
+                pool if searches and pools_differ(*pool) else None,
+            )
+        )
     return tests
 
 

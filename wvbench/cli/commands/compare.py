@@ -12,17 +12,25 @@ from wvbench.io.files import write_text
 
 
 def run(
-    inputs: Annotated[list[str], typer.Argument(help="Vector files, saved results, or folders of either.")],
+    inputs: Annotated[
+        list[str],
+        typer.Argument(help="Vector files, saved results, or folders of either. NAME=PATH names a model."),
+    ],
     scoring: RunFlags,
     workers: WorkerFlags,
     reporting: ReportFlags,
-    json: Annotated[Path | None, output_option("Save the ranks and every paired test as JSON.")] = None,
+    tests: Annotated[
+        bool, typer.Option("--tests", help="Also show each suite's intervals, coverage and paired tests.")
+    ] = False,
+    json: Annotated[
+        Path | None, output_option("Save the overall scores, the ranks and every paired test as JSON.")
+    ] = None,
     csv: Annotated[Path | None, output_option("Save the leaderboard as CSV.")] = None,
     markdown: Annotated[Path | None, output_option("Save the leaderboard as a Markdown table.")] = None,
-    latex: Annotated[Path | None, output_option("Save the leaderboard as a booktabs table.")] = None,
+    latex: Annotated[Path | None, output_option("Save the leaderboard as a table for a paper.")] = None,
     out: OutFolder = None,
 ) -> None:
-    """Rank models, with a paired test between each two."""
+    """Rank models by one overall score, and test whether the lead is real."""
     from wvbench.analysis.compare import Comparison
     from wvbench.render.terminal import show
     from wvbench.running.batch import score_all
@@ -30,13 +38,13 @@ def run(
 
     page = reporting.build()
     problems: list[WvbenchError] = []
-    models = gather(inputs, scoring.reading, problems)
+    models = gather(inputs, scoring.reading, problems, outputs=[out])
     batch = score_all(
         models, replace(scoring, workers=workers.build(), out=out, extract=page.words if page else None)
     )
     if batch.results:
         comparison = Comparison(batch.results)
-        show(comparison.view())
+        show(comparison.view(tests))
         if json:
             comparison.save(json)
         for kind, path in {"csv": csv, "markdown": markdown, "latex": latex}.items():

@@ -36,6 +36,8 @@ class SectionErrors(Record):
 
 
 class AnalogyOutcomes(Outcomes):
+    searches_vocabulary = True
+
     kind: str = "analogies"
     sections: list[str]
     pairs: Integers
@@ -60,6 +62,9 @@ class AnalogyOutcomes(Outcomes):
     def score(self, among: Array) -> float:
         right = (self.correct[MAIN_METHOD] & self.covered)[among]
         return float(stats.ratio(np.count_nonzero(right), len(right)))
+
+    def independent_items(self, among: Array) -> int:
+        return int(np.count_nonzero(np.bincount(self.questions[:, among].ravel())))
 
     def resampled_sums(self, values: Array, protocol: Protocol) -> Iterator[Array]:
         """For each section, the sums of k x questions `values` in each resample.

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
+from pydantic import model_validator
 
 from wvbench.core import stats
 from wvbench.core.protocol import Protocol
@@ -49,3 +50,9 @@ class SentenceOutcomes(Outcomes):
 
     def columns(self) -> dict[str, Any]:
         return {"hits": self.hits.mean(axis=0), "trials": self.trials.mean(axis=0), "covered": self.covered}
+
+    @model_validator(mode="after")
+    def _check_shapes(self) -> Self:
+        if self.hits.shape != self.trials.shape or self.hits.ndim != 2:
+            raise ValueError("its columns differ in length")
+        return self

@@ -1,13 +1,14 @@
 """Each pair's cosine beside its rating, and the paired bootstrap of their correlation."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+from pydantic import model_validator
 
 from wvbench.core import stats
-from wvbench.core.lookup import Origin
+from wvbench.core.lookup import Origin, fold
 from wvbench.core.protocol import Protocol
 from wvbench.core.stats import Array
 from wvbench.tasks.needs import Needs
@@ -31,38 +32,67 @@ class PairOutcomes(Outcomes):
     def score(self, among: Array) -> float:
         return float(stats.spearman(self.human[among], (self.cosine * self.covered)[among]))
 
-    def lead_despite_gaps(self, rival: Self) -> float:
+    def score_at_worst(self, among: Array, worst: float) -> float:
         # A cosine of zero is the right answer for unrelated words, so dropping chosen pairs could still pay.
-        # The model must also be ahead with those pairs wrong: ranked the opposite way to people.
-        either = self.covered | rival.covered
-        human, has = self.human[either], self.covered[either]
+        # The uncovered pairs are therefore also tried wrong: ranked the opposite way to people.
+        human, has = self.human[among], self.covered[among]
         standing = stats.ranks(human) / len(human)
-        cosine, own = self.cosine[either], np.sort(self.cosine[self.covered])
+        cosine, own = self.cosine[among], np.sort(self.cosine[self.covered])
         cosine[~has] = own[((1 - standing[~has]) * len(own)).astype(int)]
-        return min(
-            super().lead_despite_gaps(rival), float(stats.spearman(human, cosine)) - rival.score(either)
-        )
+        return min(self.score(among), float(stats.spearman(human, cosine)))
+
+    def influence(self, among: Array) -> Array:
+        """How far each extra draw of each item moves the correlation on `among`."""
+        influence = np.zeros(len(among), np.float32)
+        influence[among] = stats.spearman_influence(self.human[among], self.cosine[among])
+        return influence
 
     @classmethod
     def resampled_differences(cls, rivals: Sequence[tuple[Self, Self]], protocol: Protocol) -> Array:
-        human = rivals[0][0].human
+        human, clusters = rivals[0][0].human, rivals[0][0].clusters()
         leads = np.full((len(rivals), protocol.resamples), np.nan)
         influences = {}
         for index, (first, second) in enumerate(rivals):
             shared = first.covered & second.covered
-            truth, one, other = human[shared], first.cosine[shared], second.cosine[shared]
-            if len(truth) >= LINEAR_FROM:
+            if shared.sum() >= LINEAR_FROM:
                 # Ranking every resample anew for thousands of model pairs would take many minutes.
-                influence = influences[index] = np.zeros(len(human), np.float32)
-                influence[shared] = stats.spearman_influence(truth, one) - stats.spearman_influence(
-                    truth, other
+                influences[index] = first.influence(shared) - second.influence(shared)
+            elif shared.sum() >= stats.MIN_PAIRS:
+                counts = np.concatenate(list(stats.cluster_counts(clusters[shared], protocol)))
+                one, other = (
+                    stats.spearman(human[shared], model.cosine[shared], counts) for model in (first, second)
                 )
-            elif len(truth) >= stats.MIN_PAIRS:
-                counts = np.concatenate(list(stats.resample_counts(len(truth), protocol)))
-                leads[index] = stats.spearman(truth, one, counts) - stats.spearman(truth, other, counts)
+                leads[index] = one - other
         if influences:
-            leads[list(influences)] = stats.resampled_sums(np.array(list(influences.values())), protocol)
+            leads[list(influences)] = stats.cluster_sums(np.array([*influences.values()]), clusters, protocol)
         return leads
+
+    @classmethod
+    def resampled_above_chance(cls, models: Sequence[Self], protocol: Protocol) -> Array:
+        human, clusters = models[0].human, models[0].clusters()
+        if len(human) < LINEAR_FROM:
+            counts = np.concatenate(list(stats.cluster_counts(clusters, protocol)))
+            return np.array([model._above_chance_when_drawn(counts) for model in models])
+        gains = np.zeros((len(models) + 1, len(human)), np.float32)  # each item's part in the score
+        for gain, model in zip(gains, models, strict=False):
+            if (count := model.covered.sum()) >= stats.MIN_PAIRS:
+                gain += model.covered * model.score(model.covered) + count * model.influence(model.covered)
+        gains[-1] = 1
+        sums = stats.cluster_sums(np.nan_to_num(gains), clusters, protocol)
+        return np.asarray(sums[:-1] / sums[-1])
+
+    def _above_chance_when_drawn(self, counts: Array) -> Array:
+        known = counts[:, self.covered]
+        correlations = stats.spearman(self.human[self.covered], self.cosine[self.covered], known)
+        return np.asarray(np.nan_to_num(correlations) * known.sum(axis=1) / counts.sum(axis=1))
+
+    def item_keys(self) -> list[Hashable] | None:
+        """The same words with other ratings, as for similarity and for relatedness, are another item."""
+        words = list(map(fold, self.words))
+        return [
+            (frozenset([words[first], words[second]]), round(rating, 2))
+            for (first, second), rating in zip(self.pairs.T.tolist(), self.human.tolist(), strict=True)
+        ]
 
     def needs(self) -> Needs:
         return Needs(self.words, self.pairs)
@@ -74,3 +104,9 @@ class PairOutcomes(Outcomes):
         first, second = np.array(self.words, object)[self.pairs]
         scores = {"human": self.human, "cosine": np.where(self.covered, self.cosine, np.nan)}
         return {"word1": first, "word2": second, **scores, "covered": self.covered}
+
+    @model_validator(mode="after")
+    def _check_shapes(self) -> Self:
+        if self.cosine.shape != self.human.shape:
+            raise ValueError("its columns differ in length")
+        return self

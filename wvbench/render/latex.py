@@ -1,0 +1,91 @@
+"""A table for a paper. It needs only booktabs, and fits the page of a plain article."""
+
+import re
+import textwrap
+from collections.abc import Iterator, Mapping, Sequence
+
+from wvbench.render import figures, text
+from wvbench.render.blocks import Cell, Table
+from wvbench.render.columns import split
+
+_WIDTH = 74  # digits across a page, in small type
+_COLUMN_GAP = 2
+_LETTER_WIDTH = 1.15  # in digits
+_HEADER_WIDTH, _NAME_WIDTH = 10, 32  # characters, beyond which they are wrapped
+_ROWS = 36  # on a page, beside a caption
+_HEADER_ROWS = 4
+_SYMBOLS = {"worse": r"\dagger", "unreliable": "*", "input-table": r"\ddagger"}
+
+
+def latex_table(table: Table, legends: Mapping[str, str], ending: str) -> str:
+    """The table's note is the caption. A cell of the kind `best` is bold.
+
+    `legends` say what the kinds `worse`, `unreliable` and `input-table` mean. The caption has those that are
+    used, each after its mark, and then `ending`.
+    """
+    kinds = {kind for row in table.rows for cell in row for kind in _kinds(cell)}
+    used = [f"{_marks([kind])}{text.latex(legend)}" for kind, legend in legends.items() if kind in kinds]
+    caption = " ".join([text.latex(table.note), *used, text.latex(ending)])
+    lines = [
+        r"% Needs \usepackage{booktabs}.",
+        f"% In a paper with two columns, change table to table*. {text.latex(ending)}",
+    ]
+    for number, tabulars in enumerate(_pages(table)):
+        heading = r"\caption{Continued.}" if number else rf"\caption{{{caption}}}\label{{tab:wvbench}}"
+        lines += [r"\begin{table}[tp]", r"\centering\small\setlength{\tabcolsep}{4pt}"]
+        lines += ["\n\\par\\medskip\n".join(tabulars), heading, r"\end{table}"]
+    return "\n".join(lines) + "\n"
+
+
+def _pages(table: Table) -> Iterator[list[str]]:
+    for start in range(0, len(table.rows), _ROWS):
+        rows = table.rows[start : start + _ROWS]
+        tabulars = list(map(_tabular, split(Table("", table.headers, rows), _WIDTH, _width)))
+        on_a_page = max(1, _ROWS // (len(rows) + _HEADER_ROWS))
+        for first in range(0, len(tabulars), on_a_page):
+            yield tabulars[first : first + on_a_page]
+
+
+def _tabular(table: Table) -> str:
+    alignment = "".join("r" if header.startswith(">") else "l" for header in table.headers)
+    headers, *rows = (" & ".join(map(_cell, row)) + r" \\" for row in [table.headers, *table.rows])
+    lines = [rf"\begin{{tabular}}{{{alignment}}}", r"\toprule", headers, r"\midrule", *rows, r"\bottomrule"]
+    return "\n".join([*lines, r"\end{tabular}"])
+
+
+def _lines(cell: Cell | str) -> list[str]:
+    """A plain string is a header."""
+    if isinstance(cell, Cell):
+        return textwrap.wrap(cell.text, _NAME_WIDTH) or [""]
+    if len(title := cell.removeprefix(">")) <= 1.5 * _HEADER_WIDTH:
+        return [title]
+    return [
+        piece
+        for line in textwrap.wrap(title, _HEADER_WIDTH, break_long_words=False, break_on_hyphens=False)
+        for piece in textwrap.wrap(line, _NAME_WIDTH)
+    ]
+
+
+def _width(cell: Cell | str) -> float:
+    return _COLUMN_GAP + max(map(len, _lines(cell))) * (1 if "score" in _kinds(cell) else _LETTER_WIDTH)
+
+
+def _cell(cell: Cell | str) -> str:
+    kinds, lines = _kinds(cell), list(map(text.latex, _lines(cell)))
+    side = "l" if "name" in kinds else "r"
+    written = lines[0] if len(lines) == 1 else rf"\shortstack[{side}]{{" + r"\\".join(lines) + "}"
+    if "score" in kinds:
+        written = "--" if written == figures.NONE else re.sub("^-", "$-$", written)
+    if "best" in kinds:
+        written = rf"\textbf{{{written}}}"
+    marks = _marks(kinds)
+    # A number's mark hangs in the gap between the columns, so that the digits stay in line.
+    return written + (rf"\rlap{{{marks}}}" if marks and "score" in kinds else marks)
+
+
+def _kinds(cell: Cell | str) -> list[str]:
+    return cell.kind.split() if isinstance(cell, Cell) else []
+
+
+def _marks(kinds: Sequence[str]) -> str:
+    return "".join(f"$^{{{_SYMBOLS[kind]}}}$" for kind in kinds if kind in _SYMBOLS)
