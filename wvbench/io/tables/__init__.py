@@ -5,11 +5,12 @@
 
 from wvbench.io.tables.cells import as_list, as_number
 from wvbench.io.tables.dialect import DELIMITERS, Dialect, Row, detect_dialect, stream_rows
-from wvbench.io.tables.header import Role, column_index, find_header, named_columns, plain_name
+from wvbench.io.tables.header import TEXT, Role, column_index, find_header, named_columns, plain_name
 from wvbench.io.tables.table import Table, from_records, read_table
 
 __all__ = [
     "DELIMITERS",
+    "TEXT",
     "Dialect",
     "Role",
     "Row",

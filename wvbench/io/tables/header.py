@@ -24,6 +24,10 @@ class Role:
     required: bool = True
 
 
+TEXT = Role("text sentence review tweet comment message utterance content body reviewtext phrase headline")
+"""Running text, as in a corpus or a labelled data set."""
+
+
 def plain_name(name: str) -> str:
     return re.sub(r"[\s_-]+", "", name.lstrip("# ").lower())
 

@@ -10,7 +10,7 @@ from wvbench.catalog import CONLL_SUFFIXES
 from wvbench.catalog.suite import Suite, option
 from wvbench.core.errors import WvbenchError
 from wvbench.core.lookup import fold
-from wvbench.io.tables import Dialect, Role, Row, Table, as_list, as_number
+from wvbench.io.tables import TEXT, Dialect, Role, Row, Table, as_list, as_number
 from wvbench.tasks import columns
 from wvbench.tasks.probes import conll
 from wvbench.tasks.probes.splits import OUTSIDE, SPLITS, Item, Labelled, divide
@@ -62,9 +62,7 @@ class _LabelledReader(Reader):
 
 class TextReader(_LabelledReader):
     roles: Mapping[str, Role] = {
-        "text": Role(
-            "text sentence review tweet comment message utterance content body reviewtext phrase headline"
-        ),
+        "text": TEXT,
         "label": Role(
             "label labels sentiment class category polarity intent topic emotion target y "
             ".+(label|sentiment|category) stars rating"
