@@ -97,7 +97,8 @@ def _hidden_beside(path: Path, tag: str) -> Path:
 
 def write_text(path: StrPath, text: str) -> None:
     with atomic(path) as draft:
-        draft.write_text(text, encoding="utf-8", newline="\n")
+        # A file name that is not UTF-8 holds lone surrogates, which are written as JSON would escape them.
+        draft.write_text(text, encoding="utf-8", errors="backslashreplace", newline="\n")
 
 
 def read_text(path: StrPath) -> str:

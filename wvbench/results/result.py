@@ -17,11 +17,13 @@ from wvbench.io.files import StrPath, read_text, write_json
 from wvbench.render.blocks import Block, Line
 from wvbench.render.terminal import Viewable
 from wvbench.results.fingerprint import Fingerprint
+from wvbench.results.integrity import LARGEST, faults
 from wvbench.results.migrations import SCHEMA, migrated
 from wvbench.results.view import scores_view
 from wvbench.tasks import registry
 from wvbench.tasks.means import MeanOutcomes
 from wvbench.tasks.outcomes import UnreadOutcomes
+from wvbench.tasks.packing import limiting_size
 from wvbench.tasks.scores import Record, SuiteResult
 
 if TYPE_CHECKING:
@@ -32,10 +34,10 @@ _OPENING = re.compile(rb'(\xef\xbb\xbf)?\s*\[?\s*\{\s*"(schema|model)":.*"dim":'
 
 class ModelInfo(Record):
     name: str
-    rows: int
-    dim: int
+    rows: int = Field(ge=0, lt=LARGEST)
+    dim: int = Field(ge=0, lt=LARGEST)
     training: dict[str, Any] | None = None
-    bytes: int | None = None
+    bytes: int | None = Field(default=None, ge=0, lt=LARGEST)
     """The size of its numbers, subword tables included. Results of earlier versions lack it."""
     input_table: bool = False
     """Whether the vectors are a transformer's input table, which was not trained to stand alone."""
@@ -136,11 +138,15 @@ class Result(Viewable, Record):
     @classmethod
     def load_all(cls, path: StrPath) -> list[Self]:
         """The results in a file that holds one, or a list of them."""
+        text = read_text(path)
         try:
-            saved = json.loads(read_text(path))
-        except (json.JSONDecodeError, RecursionError) as error:
+            saved = json.loads(text)
+        except (ValueError, RecursionError) as error:
             raise WvbenchError(f"{path}: not a whole JSON file ({error})") from error
-        return [cls._from_saved(record, path) for record in (saved if isinstance(saved, list) else [saved])]
+        with limiting_size(len(text)):
+            return [
+                cls._from_saved(record, path) for record in (saved if isinstance(saved, list) else [saved])
+            ]
 
     @classmethod
     def _from_saved(cls, saved: object, path: StrPath) -> Self:
@@ -152,8 +158,14 @@ class Result(Viewable, Record):
                 f"{SCHEMA}; upgrade wvbench"
             )
         try:
-            return cls.model_validate(migrated(saved))
+            result = cls.model_validate(migrated(saved))
+            found = [f"{name}: {fault}" for name, scores in result.suites.items() for fault in faults(scores)]
+            if not found:
+                list(result.view())  # whatever a task's own tables need must be there
         except ValidationError as error:
-            raise WvbenchError(f"{path}: a damaged result: {first_problem(error)}") from error
-        except (WvbenchError, LookupError, TypeError, ValueError, AttributeError) as error:  # while migrating
-            raise WvbenchError(f"{path}: a damaged result: {type(error).__name__}: {error}") from error
+            found = [first_problem(error)]
+        except (WvbenchError, LookupError, TypeError, ValueError, AttributeError, ArithmeticError) as error:
+            found = [f"{type(error).__name__}: {error}"]
+        if found:
+            raise WvbenchError(f"{path}: a damaged result: {found[0]}")
+        return result

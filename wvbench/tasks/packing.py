@@ -4,14 +4,30 @@ import base64
 import math
 import re
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import PlainSerializer, PlainValidator
 
-MAX_COLUMN_BYTES = 2**28
+MAX_UNPACKED_BYTES = 2**28
+MAX_GROWTH = 100
+"""A large file, such as a list of many results, may unpack to this many times its size instead."""
 _PACKED = re.compile(r"(bool|uint8|int32|float32|float64)\[(\d+(?:,\d+)*)\]:(.*)")
+_bytes_left: ContextVar[int | None] = ContextVar("bytes_left", default=None)
+
+
+@contextmanager
+def limiting_size(file_size: int) -> Iterator[None]:
+    """Inside, all columns share one limit, so that a small file cannot fill the memory."""
+    token = _bytes_left.set(max(MAX_UNPACKED_BYTES, MAX_GROWTH * file_size))
+    try:
+        yield
+    finally:
+        _bytes_left.reset(token)
 
 
 def pack(array: NDArray[Any]) -> str:
@@ -26,8 +42,11 @@ def unpack(text: str) -> NDArray[Any]:
         raise ValueError("not a packed column")
     dtype, shape = np.dtype(match[1]).newbyteorder("<"), tuple(map(int, match[2].split(",")))
     size = math.prod(shape) * dtype.itemsize
-    if size > MAX_COLUMN_BYTES:
-        raise ValueError(f"a column of {size:,} bytes is over the limit of {MAX_COLUMN_BYTES:,}")
+    left = _bytes_left.get()
+    if size > (MAX_UNPACKED_BYTES if left is None else left):
+        raise ValueError(f"its unpacked columns are over the limit of {MAX_UNPACKED_BYTES >> 20} MB")
+    if left is not None:
+        _bytes_left.set(left - size)
     try:
         data = zlib.decompressobj().decompress(base64.b64decode(match[3]), size + 1)
     except zlib.error as error:
@@ -36,7 +55,13 @@ def unpack(text: str) -> NDArray[Any]:
 
 
 def _column(dtype: type) -> PlainValidator:
-    return PlainValidator(lambda value: np.asarray(unpack(value) if isinstance(value, str) else value, dtype))
+    def validated(value: Any) -> NDArray[Any]:
+        column = unpack(value) if isinstance(value, str) else np.asarray(value, dtype)
+        if column.dtype != dtype or column.ndim == 0:
+            raise ValueError(f"not a column of {np.dtype(dtype).name}")
+        return column
+
+    return PlainValidator(validated)
 
 
 _PACK = PlainSerializer(pack)
