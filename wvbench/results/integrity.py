@@ -23,6 +23,8 @@ def faults(scores: SuiteResult) -> Iterator[str]:
         yield "a figure is out of all range"
     if scores.score is not None and scores.metric not in scores.metrics:
         yield "its score is none of its metrics"
+    if any(section.group not in (None, *scores.groups) for section in scores.sections.values()):
+        yield "a section is in a group that it lacks"
     if scores.scale and scores.scale.low >= scores.scale.high:
         yield "its metric has no range"
     if scores.items:
@@ -46,7 +48,7 @@ def _figures(scores: SuiteResult) -> Iterator[float | None]:
 
 def _item_faults(items: Outcomes) -> Iterator[str]:
     covered, clusters = items.covered, items.clusters()
-    if any(np.ndim(column) != 1 for column in (covered, items.sources, *items.columns().values())):
+    if covered.ndim != 1 or items.sources.ndim != 1:
         yield "a column of its items has the wrong shape"
     if clusters.shape != covered.shape or not np.all((clusters >= 0) & (clusters < len(covered))):
         yield "its items' clusters do not fit them"
