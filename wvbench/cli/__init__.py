@@ -13,7 +13,7 @@ from wvbench import __version__
 from wvbench.cli import commands
 from wvbench.cli.flags import expand_flags
 from wvbench.cli.logs import printing_logs
-from wvbench.cli.process import ending_cleanly, safe_stderr, safe_stdout
+from wvbench.cli.streams import safe_stderr, safe_stdout
 from wvbench.core.errors import (
     BatchError,
     WvbenchError,
@@ -22,6 +22,7 @@ from wvbench.core.errors import (
     one_line_warning,
     printable,
 )
+from wvbench.core.signals import ending_cleanly
 
 BAD_INPUT, INTERNAL_ERROR = 2, 3
 

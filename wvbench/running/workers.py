@@ -5,25 +5,27 @@ import os
 import signal
 import warnings
 from collections.abc import Callable, Generator, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Executor, Future, wait
-from contextlib import ExitStack, closing, contextmanager
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Future, wait
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from importlib import import_module
 from itertools import islice
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from threadpoolctl import threadpool_limits
 
 from wvbench import __version__
 from wvbench.core.errors import WvbenchError, blaming_the_machine, needs_extra, one_line_warning
 from wvbench.core.progress import progress
+from wvbench.core.signals import ending_cleanly
 from wvbench.core.threads import thread_count
 
 Job = TypeVar("Job")
 Outcome = TypeVar("Outcome")
 Finished = Generator[tuple[int, Any], None, None]
 
+_SECONDS_TO_TIDY = 1
 _DIED = "its worker died, perhaps for lack of memory"
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "RAYON_NUM_THREADS")
 
@@ -66,32 +68,57 @@ def _attempt(work: Callable[[Job], Outcome], job: Job) -> Outcome | WvbenchError
         return WvbenchError(str(error))  # without the traceback, whose frames hold a model's memory
 
 
+class _Process:
+    """A worker with an executor of its own, so that if it dies it takes no other job along."""
+
+    def __init__(self, threads: int) -> None:
+        from loky import ProcessPoolExecutor
+
+        environment = dict.fromkeys(_THREAD_VARIABLES, str(threads))
+        self._executor = ProcessPoolExecutor(1, initializer=_start_worker, env=environment)
+        self._pid = self._latest = self._executor.submit(os.getpid)
+
+    def submit(self, job: Callable[[], Any]) -> Future[Any]:
+        self._latest = self._executor.submit(_stoppable, job)
+        return cast(Future[Any], self._latest)
+
+    def close(self) -> None:
+        """A job that is still running gets a moment to remove its drafts."""
+        is_busy = not self._latest.done()
+        try:
+            if is_busy and self._pid.done() and not self._pid.exception():
+                with suppress(OSError):
+                    os.kill(self._pid.result(), signal.SIGTERM)
+                wait([self._latest], _SECONDS_TO_TIDY)
+        finally:
+            self._executor.shutdown(kill_workers=is_busy)
+
+
 def _in_processes(jobs: Sequence[Callable[[], Any]], count: int) -> Finished:
-    """Each worker has an executor of its own, so that one that dies takes no other job along."""
-    from loky import ProcessPoolExecutor
-
-    environment = dict.fromkeys(_THREAD_VARIABLES, str(max(1, thread_count() // count)))
     waiting = enumerate(jobs)
-    running: dict[Future[Any], tuple[int, Executor]] = {}
+    running: dict[Future[Any], tuple[int, _Process]] = {}
 
-    def new_executor() -> Any:
-        executor = ProcessPoolExecutor(1, initializer=_start_worker, env=environment)
-        started.push(lambda failure, *_: executor.shutdown(kill_workers=failure is not None))
-        return executor
-
-    def feed(executor: Executor) -> None:
+    def feed(process: _Process | None) -> None:
+        """Give the next job, if there is one, to this process or a new one."""
         for number, job in islice(waiting, 1):
-            running[executor.submit(job)] = number, executor
+            if process is None:
+                process = started.enter_context(closing(_Process(max(1, thread_count() // count))))
+            running[process.submit(job)] = number, process
 
     with ExitStack() as started:
         for _ in range(count):
-            feed(new_executor())
+            feed(None)
         while running:
             for future in wait(running, return_when=FIRST_COMPLETED).done:
-                number, executor = running.pop(future)
-                died = isinstance(future.exception(), BrokenExecutor)
-                feed(new_executor() if died else executor)
+                number, process = running.pop(future)
+                died = isinstance(future.exception(), BrokenExecutor | SystemExit)
+                feed(None if died else process)
                 yield number, WvbenchError(_DIED) if died else future.result()
+
+
+def _stoppable(job: Callable[[], Outcome]) -> Outcome:
+    with ending_cleanly():
+        return job()
 
 
 def _start_worker() -> None:
