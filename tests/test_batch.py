@@ -1,18 +1,23 @@
 import json
+import ntpath
 import os
 import signal
 import subprocess
 import sys
 import time
 import weakref
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import wvbench
 from wvbench import Result, WvbenchError
 from wvbench.core.threads import thread_count
+from wvbench.io.files import locked
 from wvbench.running import batch
+from wvbench.running.naming import gather
 from wvbench.running.workers import Workers
 
 QUICK = ["--suite", "rg65", "--suite", "simlex999"]
@@ -167,3 +172,126 @@ def test_ctrl_c_keeps_what_finished_for_a_rerun(request, cli, many, where):
 def test_a_bad_number_of_jobs():
     with pytest.raises(WvbenchError, match="at least 1"):
         Workers(0)
+
+
+def during_scoring(monkeypatch, event):
+    """Let something happen once, after a run has taken its digests and before it loads the vectors."""
+    load, events = batch.formats.load, [event]
+
+    def interrupted(*arguments, **options):
+        while events:
+            events.pop()()
+        return load(*arguments, **options)
+
+    monkeypatch.setattr(batch.formats, "load", interrupted)
+
+
+def test_two_runs_into_one_folder_keep_each_others_suites(files, monkeypatch):
+    during_scoring(monkeypatch, lambda: wvbench.compare(files[0], "simlex999", out="out"))
+    assert wvbench.compare(files[0], "rg65", out="out").suites == ["rg65"]
+    assert [set(result.suites) for result in saved().values()] == [{"rg65", "simlex999"}]
+
+
+def test_a_lock_lets_one_in_at_a_time_and_leaves_no_file(tmp_path):
+    (count := tmp_path / "count").write_text("0")
+
+    def add_one(_):
+        with locked(count, wait=True):
+            count.write_text(str(int(count.read_text()) + 1))
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(add_one, range(100)))
+    assert (count.read_text(), list(tmp_path.iterdir())) == ("100", [count])
+
+
+def test_scores_of_a_file_that_changed_after_its_digest_are_not_saved(files, monkeypatch):
+    first, second = (file.read_bytes() for file in files)
+    during_scoring(monkeypatch, lambda: files[0].write_bytes(second))
+    with pytest.warns(wvbench.WvbenchWarning, match="changed while it was scored"):
+        wvbench.compare(files[0], "rg65", out="out")
+    files[0].write_bytes(first)
+    again = wvbench.compare(files[0], "rg65", out="out").results["v"]
+    assert again["rg65"].score == wvbench.evaluate(files[0], "rg65")["rg65"].score
+
+
+def test_a_rerun_sees_which_companion_plays_which_part(good_vectors, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    np.save("m.npy", good_vectors.matrix)
+    Path("m_words.txt").write_text("\n".join(good_vectors.words))
+    Path("words.txt").write_text("\n".join(reversed(good_vectors.words)))
+    assert wvbench.compare("m.npy", "rg65", out="out").results["m"]["rg65"].score > 0.7
+    Path("m_words.txt").rename("labels.txt")
+    Path("words.txt").rename("m_words.txt")
+    assert wvbench.compare("m.npy", "rg65", out="out").results["m"]["rg65"].score < 0.4
+
+
+def test_a_reference_in_memory_is_known_by_its_content(files, damaged, scored):
+    for noise in 0, 0, 1:
+        wvbench.compare(files[0], "rg65", out="out", reference=damaged("mature", noise))
+    assert len(scored) == 2
+    for length in 1, 2:
+        wvbench.compare(files[0], "rg65", out="out", reference=lambda word, length=length: [length, 1])
+    assert len(scored) == 4
+
+
+def test_random_vectors_stand_beside_a_model_without_words():
+    def spelling(word):
+        return [len(word), ord(word[0]), ord(word[-1])]
+
+    results = wvbench.compare([spelling, "baseline:random"], "rg65").results
+    assert {name: result["rg65"].coverage for name, result in results.items()} == {
+        "spelling": 1,
+        "baseline:random": 1,
+    }
+
+
+def test_files_on_another_drive_than_the_folder_are_saved_and_reused(files, scored, monkeypatch):
+    monkeypatch.setattr(os.path, "relpath", lambda path, start: ntpath.relpath(f"C:/{path}", f"D:/{start}"))
+    for folder in "a", "../b", "../a":
+        monkeypatch.chdir(folder)
+        wvbench.compare("v.txt", "rg65", out="../out")
+    assert (len(scored), len(saved("../out"))) == (2, 2)
+
+
+def test_models_can_be_named_but_a_path_that_exists_wins(files):
+    Path("x=a").mkdir()
+    Path("x=a/v.txt").write_bytes(files[1].read_bytes())
+    Path("a/w.txt").write_bytes(files[1].read_bytes())
+    listed = ["old=a/v.txt", "lr=0.1=b/v.txt", "x=a/v.txt", "y=x=a/v.txt", "floor=baseline:random", "all=a"]
+    assert [(model.name, Path(model.address).as_posix()) for model in gather(listed, {})] == [
+        ("old", "a/v.txt"),
+        ("lr=0.1", "b/v.txt"),
+        ("v", "x=a/v.txt"),
+        ("y", "x=a/v.txt"),
+        ("floor", "baseline:random"),
+        ("all/v", "a/v.txt"),
+        ("all/w", "a/w.txt"),
+    ]
+    with pytest.raises(WvbenchError, match="'old' is given to 2"):
+        gather(["old=a/v.txt", "old=b/v.txt"], {})
+
+
+@pytest.fixture
+def scheduler():
+    """A scheduler in this process, without workers."""
+    distributed = pytest.importorskip("distributed")
+    options = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": None, "silence_logs": 50}
+    with distributed.LocalCluster(n_workers=0, processes=False, **options) as cluster:
+        yield cluster
+
+
+def test_a_scheduler_that_closes_is_one_line(cli, files, scheduler):
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(lambda: (wait_for(lambda: scheduler.scheduler.tasks), scheduler.close()))
+        run = cli("evaluate", *files, *QUICK, "--scheduler", (address := scheduler.scheduler_address))
+    assert (run.status, run.err) == (
+        2,
+        f"error: the Dask scheduler at {address} closed before the work was done\n",
+    )
+
+
+def test_a_scheduler_without_wvbench_is_named(cli, files, scheduler, monkeypatch):
+    distributed = pytest.importorskip("distributed")
+    monkeypatch.setattr(distributed.Client, "run_on_scheduler", lambda client, function: None)
+    run = cli("evaluate", *files, *QUICK, "--scheduler", scheduler.scheduler_address)
+    assert (run.status, "has no wvbench; install wvbench" in run.err) == (2, True)

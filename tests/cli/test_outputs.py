@@ -94,7 +94,8 @@ def test_every_option_that_writes_is_known():
 
 
 @pytest.mark.parametrize("command", WRITERS)
-def test_every_output_of_every_command(cli, command):
+def test_every_output_of_every_command(cli, command, monkeypatch):
+    monkeypatch.setattr("wvbench.cli.commands.demo.BASELINES", ["v.txt"])  # which is quicker
     if command in ("train", "sweep"):
         pytest.importorskip("torch")
     for name in "vw" if command == "trend" else "":

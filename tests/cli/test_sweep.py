@@ -8,6 +8,7 @@ import pytest
 
 import reference_models
 import wvbench
+from reference_models import sweeping
 from wvbench.analysis.sweep.ranking import Sweep, Trial
 
 pytest.importorskip("torch")
@@ -109,3 +110,70 @@ def test_the_winner_is_chosen_on_the_selecting_suites_alone_and_gains_nothing_by
     assert gaps["men"].score > good_result["men"].score
     assert winner("men", gaps=gaps, whole=good_result) == "whole"
     assert winner("rg65", noisy=noisy, mixed=mixed) == "mixed"
+
+
+ONE_RUN = ["sweep", "corpus.txt", "--grid", "lr=0.2", *FIXED, "--seeds", "1", "--out", "out", "--jobs", "1"]
+
+
+def test_a_second_sweep_into_a_folder_in_use_is_refused(cli, monkeypatch):
+    train = reference_models.train
+
+    def train_beside_another(*arguments, **options):
+        with pytest.raises(wvbench.WvbenchError, match="another run is writing"):
+            reference_models.sweep("topics.txt", {"lr": [0.1]}, "out", suites="rg65")
+        return train(*arguments, **options)
+
+    monkeypatch.setattr("reference_models.training.train", train_beside_another)
+    assert cli(*ONE_RUN).status == 0
+    assert sorted(path.name for path in Path("out").iterdir()) == ["chart.svg", "leaderboard.csv", "results"]
+
+
+def test_runs_on_another_corpus_are_set_aside_and_other_files_stay(cli):
+    assert cli(*ONE_RUN, "--grid", "window=2").status == 0
+    Path("out/results/mine.json").write_text("{}")
+    assert cli(*ONE_RUN, "--grid", "window=3").status == 0
+    assert len(list(Path("out/results").iterdir())) == 3
+    assert "moved 2 runs" in cli(*ONE_RUN, "--lower").err
+    assert sorted(path.name[:13] for path in Path("out/results").iterdir()) == ["lr=0.2,seed=0", "mine.json"]
+    assert len(list(Path("out/other-corpora").glob("*/*.json"))) == 2
+
+
+def test_heldout_text_is_cleaned_like_the_corpus_and_chooses_the_winner(cli):
+    Path("held.txt").write_text(Path("corpus.txt").read_text()[:20_000].upper())
+    command = [*ONE_RUN, "--grid", "lr=1e-7", "--lower", "--heldout", "held.txt"]
+    for selection in [], ["--select", "heldout"]:
+        assert "Winner, chosen on heldout: lr=0.2" in cli(*command, *selection).out
+    assert "chosen on topics" in cli(*command, "--select", "topics").out
+    assert "must not overlap" in cli(*ONE_RUN, "--heldout", "corpus.txt").err
+    assert "--heldout FILE" in cli(*ONE_RUN, "--select", "heldout").err
+
+
+def test_a_sweep_goes_on_after_running_out_of_memory(cli, monkeypatch):
+    torch, train = pytest.importorskip("torch"), reference_models.train
+
+    def train_or_fail(corpus, **settings):
+        if settings["window"] == 2:
+            torch.empty(2**60, dtype=torch.uint8)
+        if settings["window"] == 3:
+            raise torch.OutOfMemoryError("CUDA out of memory.")
+        return train(corpus, **settings)
+
+    monkeypatch.setattr("reference_models.training.train", train_or_fail)
+    run = cli(*ONE_RUN, "--grid", "window=2,3,4")
+    assert (run.status, "window=4." in run.out) == (2, True)
+    assert [line.rpartition("is not ")[2] for line in run.err.splitlines()[-2:]] == [
+        "enough memory",
+        "enough memory on the GPU",
+    ]
+
+
+def test_a_gpu_gets_one_process_unless_more_are_asked_for(monkeypatch):
+    monkeypatch.setattr("torch.cuda.device_count", lambda: 1)
+    monkeypatch.setenv("OMP_NUM_THREADS", "8")
+    jobs = [
+        sweeping._workers(*given).jobs
+        for given in [(None, None, "cpu"), (None, None, "cuda"), (3, None, "cuda")]
+    ]
+    assert jobs == [8, 1, 3]
+    with pytest.raises(wvbench.WvbenchError, match="no GPU 'cuda:1'"):
+        reference_models.sweep("corpus.txt", {"window": [2]}, "out", device="cuda:1")
