@@ -26,6 +26,7 @@ from wvbench.running import store
 from wvbench.running.batch import score_missing
 from wvbench.running.run import Heldout, Run, Suites
 from wvbench.running.workers import Workers
+from wvbench.tasks import registry
 from wvbench.tasks.context.suite import HELDOUT, load_heldout
 from wvbench.tasks.loading import LoadedSuite
 
@@ -151,6 +152,10 @@ def _with_selecting(run: Run, select: Suites) -> tuple[Run, list[str]]:
     for suite in selecting:
         if suite.problem:
             raise WvbenchError(f"{suite.name} cannot choose the winner: {suite.problem}")
+        if not any(metric.direction for metric in registry.named(suite.about.task).metrics.values()):
+            raise WvbenchError(
+                f"{suite.name} cannot choose the winner, as no score on it is better than another"
+            )
     run = replace(run, suites=[*scored.values(), *selecting], heldout=None).prepared()
     return run, [suite.name for suite in selecting]
 
