@@ -1,29 +1,120 @@
 """Measure how the default gate, the ranking and the intervals behave, and print the tables of docs/gates.md.
 
-python scripts/check_gates.py CORPUS GLOVE [--keep DIR]
+python scripts/check_gates.py CORPUS GLOVE [--keep DIR] [--only PART...]
 """
 
 import argparse
 import itertools
 import tempfile
 import warnings
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 import reference_models
 import wvbench
-from wvbench import Protocol, Result, Vectors
+from wvbench import GateReport, Protocol, Result, Vectors
 from wvbench.core import stats
 from wvbench.core.stats import Array
-from wvbench.formats import save
 from wvbench.render.blocks import Table
 from wvbench.render.exports import markdown_table
+from wvbench.results.fingerprint import Fingerprint
 from wvbench.tasks.analogy.outcomes import AnalogyOutcomes
+from wvbench.tasks.context.suite import load_heldout
 
 SEEDS = 8
-RECIPE = {"dim": 100, "epochs": 3, "min_count": 5}
 SIMULATIONS = 2000
+SMALL_SUITES = 40
+RECIPES: dict[str, dict[str, Any]] = {
+    **{f"seed{seed}": {"seed": seed} for seed in range(SEEDS)},
+    **{f"cbow{seed}": {"seed": seed, "model": "cbow"} for seed in range(SEEDS)},
+    "2-epochs": {"seed": 8, "epochs": 2},
+    "1-epoch": {"seed": 9, "epochs": 1},
+    "75-percent": {"seed": 10, "fraction": 0.75},
+    "slice-a": {"seed": 11, "text": "slice-a"},
+    "slice-b": {"seed": 12, "text": "slice-b"},
+    **{
+        f"dim{dim}-{seed}": {"seed": seed, "text": "slice-a", "dim": dim}
+        for dim in (50, 300)
+        for seed in (0, 1)
+    },
+    **{
+        f"ngram{seed}": {"seed": seed, "text": "slice-a", "subword": "ngram", "buckets": 200_000}
+        for seed in (0, 1)
+    },
+    **{f"products{seed}": {"seed": seed, "text": "baskets", "dim": 50, "sample": 0} for seed in range(4)},
+    "products-1-epoch": {"seed": 4, "text": "baskets", "dim": 50, "sample": 0, "epochs": 1},
+}
+
+
+class Models:
+    """Texts and trained models, each made once and kept in a folder."""
+
+    def __init__(self, corpus: Path, folder: Path) -> None:
+        self.corpus, self.folder = corpus, folder
+        self.result, self.heldout = cache(self._result), cache(self._heldout)
+
+    def text(self, name: str) -> Path:
+        path = self.folder / f"{name}.txt"
+        if not path.exists():
+            self.folder.mkdir(parents=True, exist_ok=True)
+            path.write_text("".join(self._lines(name)), "utf-8")
+        return path
+
+    def _lines(self, name: str) -> Iterator[str]:
+        if name.startswith("baskets"):
+            yield from baskets(*((200_000, 1) if name == "baskets" else (20_000, 2)))
+            return
+        is_kept = {
+            "train": lambda line: line % 50 != 0,
+            "heldout": lambda line: line % 50 == 0,
+            "slice-a": lambda line: line % 30 < 10,
+            "slice-b": lambda line: 1 <= line % 30 < 11,
+        }[name]
+        with (self.text("train") if name.startswith("slice") else self.corpus).open(encoding="utf-8") as file:
+            yield from (line for number, line in enumerate(file, 1) if is_kept(number))
+
+    def vectors(self, name: str) -> Vectors:
+        path, recipe = self.folder / f"{name}.bin", {"epochs": 3, "text": "train"} | RECIPES[name]
+        if not path.exists():
+            reference_models.train(self.text(recipe.pop("text")), path, **recipe)
+        return wvbench.load(path)
+
+    def _heldout(self, name: str) -> Any:
+        return load_heldout(self.text(name))
+
+    def _result(self, name: str, heldout: str | None = None) -> Result:
+        if heldout is None:
+            return wvbench.evaluate(self.vectors(name))
+        return wvbench.evaluate(self.vectors(name), self.heldout(heldout))
+
+
+def baskets(count: int, seed: int) -> Iterator[str]:
+    """Sequences of 10,000 product ids. Each stays in one of 500 categories, but for one product in five."""
+    random, popularity = np.random.default_rng(seed), 1 / np.arange(1, 21)
+    categories = random.integers(500, size=(count, 1)).repeat(8, axis=1)
+    categories = np.where(
+        random.random(categories.shape) < 0.2, random.integers(500, size=(count, 8)), categories
+    )
+    for products in 20 * categories + random.choice(20, categories.shape, p=popularity / popularity.sum()):
+        yield " ".join(f"sku{product:05}" for product in products) + "\n"
+
+
+def alarms(reports: Iterable[GateReport]) -> str:
+    failed = [not report for report in reports]
+    return f"{sum(failed)} of {len(failed)}"
+
+
+def between(results: list[Result]) -> Iterator[GateReport]:
+    return (wvbench.gate(new, old) for new, old in itertools.permutations(results, 2))
+
+
+def table(headers: list[str], rows: list[list[str]]) -> str:
+    return markdown_table(Table("", headers, rows))
 
 
 def with_noise(vectors: Vectors, share: float, seed: int) -> Vectors:
@@ -32,33 +123,157 @@ def with_noise(vectors: Vectors, share: float, seed: int) -> Vectors:
     return Vectors(vectors.words, vectors.matrix + noise * share * scale[:, None])
 
 
-def copies(vectors: Vectors, seed: int) -> dict[str, Vectors]:
-    words, matrix, kept = vectors.words, vectors.matrix, int(len(vectors) * 0.6)
-    step = np.abs(matrix).max() / 127
-    return {
-        "int8 rounding": Vectors(words, np.round(matrix / step) * step),
-        "noise at 50% of the norm": with_noise(vectors, 0.5, seed),
-        "rows shifted by one": Vectors(words, np.roll(matrix, 1, axis=0)),
-        "the rarest 40% of words dropped": Vectors(words[:kept], matrix[:kept]),
+def shuffled(vectors: Vectors, rows: Array, seed: int) -> Vectors:
+    matrix = vectors.matrix.copy()
+    matrix[rows] = matrix[np.random.default_rng(seed).permutation(rows)]
+    return Vectors(vectors.words, matrix)
+
+
+def shuffles(vectors: Vectors, share: float, seed: int) -> Iterator[Vectors]:
+    """The first rows, a block in the middle, the last rows, and scattered ones."""
+    random, count = np.random.default_rng(seed), int(share * len(vectors))
+    for start in 0, random.integers(len(vectors) - count), len(vectors) - count:
+        yield shuffled(vectors, np.arange(start, start + count), seed)
+    yield shuffled(vectors, random.choice(len(vectors), count, replace=False), seed)
+
+
+def copies(vectors: Vectors, seed: int) -> Iterator[tuple[str, Vectors]]:
+    words, matrix, random = vectors.words, vectors.matrix, np.random.default_rng(seed)
+
+    def only(rows: Array) -> Vectors:
+        return Vectors([words[row] for row in rows], matrix[rows])
+
+    step, order, rows = np.abs(matrix).max() / 127, random.permutation(len(words)), np.arange(len(words))
+    in_suites = {
+        word.lower() for scores in wvbench.evaluate(vectors).suites.values() for word in scores.items.words
     }
+    yield "int8 rounding", Vectors(words, np.round(matrix / step) * step)
+    yield "a rotated copy", Vectors(words, matrix @ np.linalg.qr(random.normal(size=(vectors.dim,) * 2)).Q)
+    yield "a reordered copy", only(order)
+    yield "noise at 50% of the norm", with_noise(vectors, 0.5, seed)
+    yield "rows shifted by one", Vectors(words, np.roll(matrix, 1, axis=0))
+    outside = np.flatnonzero([word.lower() not in in_suites for word in words])
+    yield "every row outside the suites shuffled", shuffled(vectors, outside, seed)
+    yield "cut to the first quarter", only(rows[: len(rows) // 4])
+    yield "a tenth of the words deleted", only(np.sort(order[len(order) // 10 :]))
+    yield "the last 5% of rows zeroed", Vectors(words, matrix * (rows < 0.95 * len(rows))[:, None])
 
 
-def alarms(corpus: Path, folder: Path, model: str) -> str:
-    results: list[Result] = []
-    raised: dict[str, list[bool]] = {}
-    for seed in range(SEEDS):
-        path = folder / f"{model}{seed}.npz"
-        if not path.exists():
-            save(reference_models.train(corpus, model=model, seed=seed, **RECIPE), path)
-        vectors = wvbench.load(path)
-        results.append(wvbench.evaluate(vectors))
-        for change, copy in copies(vectors, seed).items():
-            raised.setdefault(change, []).append(not wvbench.gate(copy, results[-1]))
-    seeds = [not wvbench.gate(new, old) for new, old in itertools.permutations(results, 2)]
-    rows = [
-        [change, f"{sum(each)} of {len(each)}"] for change, each in {"another seed": seeds, **raised}.items()
-    ]
-    return markdown_table(Table("", ["Change", f"Alarms, {model}"], rows))
+def damage(models: Models, glove: Path) -> str:
+    """The default gate on seeds, and on changed copies against their originals."""
+    first = wvbench.load(glove)
+    families = {
+        "skip-gram": [f"seed{seed}" for seed in range(SEEDS)],
+        "CBOW": [f"cbow{seed}" for seed in range(SEEDS)],
+        "product ids": [f"products{seed}" for seed in range(4)],
+    }
+    cells: dict[str, dict[str, str]] = defaultdict(dict)
+    for family, names in families.items():
+        cells["another seed"][family] = alarms(between([models.result(name) for name in names]))
+    slices = [models.result(name) for name in ("slice-a", "slice-b")]
+    cells["a retrain on an overlapping slice"]["skip-gram"] = alarms(between(slices))
+    originals = {family: map(models.vectors, names[:2]) for family, names in families.items()}
+    originals["GloVe"] = iter([Vectors(first.words[:100_000], first.matrix[:100_000])])
+    for family, tables in originals.items():
+        reports = defaultdict(list)
+        for seed, vectors in enumerate(tables):
+            baseline = wvbench.evaluate(vectors)
+            for change, copy in copies(vectors, seed):
+                reports[change].append(wvbench.gate(copy, baseline))
+        for change, found in reports.items():
+            cells[change][family] = alarms(found)
+    rows = [[change, *(found.get(family, "") for family in originals)] for change, found in cells.items()]
+    return table(["Change", *originals], rows)
+
+
+def scrambling(models: Models, glove: Path) -> str:
+    """The vocabulary's checks alone, on a seed with some rows shuffled against another seed."""
+
+    def only_vocabulary(vectors: Vectors, like: Result) -> Result:
+        # The suites keep the baseline's outcomes, so that they cannot catch the damage.
+        return like.model_copy(
+            update={"model": like.model.model_copy(update={"fingerprint": Fingerprint.of(vectors)})}
+        )
+
+    families = {
+        "skip-gram": [f"seed{seed}" for seed in range(SEEDS)],
+        "CBOW": [f"cbow{seed}" for seed in range(SEEDS)],
+        "50 dimensions": ["dim50-0", "dim50-1"],
+        "300 dimensions": ["dim300-0", "dim300-1"],
+        "character n-grams": ["ngram0", "ngram1"],
+        "product ids": [f"products{seed}" for seed in range(4)],
+    }
+    rows = []
+    for family, names in families.items():
+        reports = defaultdict(list)
+        for seed, name in enumerate(names):
+            # A prefix changes which words are sampled, so that each seed is a trial of its own.
+            old, new = (models.vectors(model) for model in (names[seed - 1], name))
+            old, new = (Vectors([f"{seed}{word}" for word in model], model.matrix) for model in (old, new))
+            baseline = only_vocabulary(old, models.result(name).only(["rg65"]))
+            for share in 0, 0.01, 0.02:
+                for copy in shuffles(new, share, seed) if share else [new]:
+                    reports[share].append(wvbench.gate(only_vocabulary(copy, baseline), baseline))
+        rows.append([family, *map(alarms, reports.values())])
+    return table(["Model", "Nothing shuffled", "1% shuffled", "2% shuffled"], rows)
+
+
+def heldout(models: Models, glove: Path) -> str:
+    """The gate with the held-out suite as its only one."""
+
+    def on_heldout(pairs: Iterable[tuple[str, ...]], text: str) -> list[str]:
+        checks = [
+            check
+            for new, old in pairs
+            for check in wvbench.gate(models.result(new, text), models.result(old, text)).checks
+            if (check.suite, check.rule) == ("heldout", "change from baseline")
+        ]
+        changes = [check.value for check in checks]
+        failed = sum(not check.passed for check in checks)
+        return [f"{min(changes):+.4f} to {max(changes):+.4f}", f"{failed} of {len(checks)}"]
+
+    seeds, products = [f"seed{seed}" for seed in range(SEEDS)], [f"products{seed}" for seed in range(4)]
+    cases = {
+        "another seed": (itertools.permutations(seeds, 2), "heldout"),
+        "another seed, CBOW": (
+            itertools.permutations([f"cbow{seed}" for seed in range(SEEDS)], 2),
+            "heldout",
+        ),
+        "2 epochs against 3": (itertools.product(["2-epochs"], seeds), "heldout"),
+        "1 epoch against 3": (itertools.product(["1-epoch"], seeds), "heldout"),
+        "75% of the text": (itertools.product(["75-percent"], seeds), "heldout"),
+        "product ids, another seed": (itertools.permutations(products, 2), "baskets-heldout"),
+        "product ids, 1 epoch against 3": (
+            itertools.product(["products-1-epoch"], products),
+            "baskets-heldout",
+        ),
+    }
+    rows = [[change, *on_heldout(*case)] for change, case in cases.items()]
+    return table(["Change", "Change in AUC", "Alarms"], rows)
+
+
+def small_suites(models: Models, glove: Path) -> str:
+    """The suite's own rule, on pairs drawn from MEN and on RG-65. Each draw has its own noise and seeds."""
+    random, men = np.random.default_rng(0), models.result("seed0").to_frame("men").query("covered")
+    rg65 = models.result("seed0").to_frame("rg65")
+    words = sorted({word for items in (men, rg65) for word in [*items.word1, *items.word2]})
+    tables = map(models.vectors, [f"seed{seed}" for seed in range(SEEDS)])
+    seeds = [Vectors(words, [vectors[word] for word in words]) for vectors in tables]
+    orders = list(itertools.permutations(range(SEEDS), 2))
+    rows = []
+    with tempfile.TemporaryDirectory() as scratch:
+        for name, items, size in [("20 pairs", men, 20), ("50 pairs", men, 50), ("RG-65", rg65, 65)]:
+            reports = defaultdict(list)
+            for draw, (new, old) in enumerate(orders):
+                path = Path(scratch, "pairs.csv")
+                items.sample(size, random_state=draw)[["word1", "word2", "human"]].to_csv(path, index=False)
+                rules = {"suites": wvbench.load_suites(path, task="similarity"), "new_model": True}
+                reports["seeds"].append(wvbench.gate(seeds[new], seeds[old], **rules))
+                if draw < SMALL_SUITES:
+                    noise = Vectors(words, random.normal(size=seeds[old].matrix.shape))
+                    reports["noise"].append(wvbench.gate(noise, seeds[old], **rules))
+            rows.append([name, *map(alarms, reports.values())])
+    return table(["Suite", "Alarms, another seed", "Alarms, noise"], rows)
 
 
 def without_hard_words(vectors: Vectors, name: str) -> Vectors:
@@ -81,7 +296,7 @@ def without_hard_words(vectors: Vectors, name: str) -> Vectors:
     return Vectors([vectors.words[row] for row in rows], vectors.matrix[rows], name=name)
 
 
-def gaming(path: Path) -> str:
+def gaming(models: Models, path: Path) -> str:
     glove = wvbench.load(path)
     honest = wvbench.evaluate(glove, "simlex999")
     rows = []
@@ -99,7 +314,7 @@ def gaming(path: Path) -> str:
                 "passes" if wvbench.gate(gamed, honest) else "fails",
             ]
         )
-    return markdown_table(Table("", ["Copy", "SimLex", "Coverage", "Rank", "Listed first", "Gate"], rows))
+    return table(["Copy", "SimLex", "Coverage", "Rank", "Listed first", "Gate"], rows)
 
 
 def similarity_hits(size: int, rho: float, random: np.random.Generator) -> float:
@@ -108,7 +323,7 @@ def similarity_hits(size: int, rho: float, random: np.random.Generator) -> float
     for seed in range(SIMULATIONS):
         human, cosine = random.multivariate_normal([0, 0], [[1, rho], [rho, 1]], size).T
         counts = stats.resample_counts(size, Protocol(seed=seed))
-        low, high = stats.interval(np.concatenate([stats.spearman(human, cosine, each) for each in counts]))
+        low, high = stats.interval(np.concatenate([stats.spearman(human, cosine, drawn) for drawn in counts]))
         hits += low <= truth <= high
     return hits / SIMULATIONS
 
@@ -131,7 +346,7 @@ def analogy_hits(google: AnalogyOutcomes, random: np.random.Generator) -> float:
     return hits / SIMULATIONS
 
 
-def intervals(path: Path) -> str:
+def intervals(models: Models, path: Path) -> str:
     random = np.random.default_rng(0)
     hits = {
         f"similarity, {size} pairs": similarity_hits(size, rho, random)
@@ -140,24 +355,21 @@ def intervals(path: Path) -> str:
     hits["analogies, Google's structure"] = analogy_hits(
         wvbench.evaluate(path, "google")["google"].items, random
     )
-    return markdown_table(
-        Table(
-            "",
-            ["Simulation", "Intervals that hold the true value"],
-            [[k, f"{v:.1%}"] for k, v in hits.items()],
-        )
-    )
+    rows = [[simulation, f"{share:.1%}"] for simulation, share in hits.items()]
+    return table(["Simulation", "Intervals that hold the true value"], rows)
 
+
+PARTS = {part.__name__: part for part in [damage, scrambling, heldout, small_suites, gaming, intervals]}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path)
     parser.add_argument("glove", type=Path)
-    parser.add_argument("--keep", type=Path, help="a folder in which the trained seeds are kept for a rerun")
+    parser.add_argument("--keep", type=Path, help="a folder in which trained models are kept and reused")
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS, help="the tables to print")
     arguments = parser.parse_args()
     warnings.simplefilter("ignore", wvbench.WvbenchWarning)
     with tempfile.TemporaryDirectory() as scratch:
-        for model in "cbow", "skipgram":
-            print(alarms(arguments.corpus, arguments.keep or Path(scratch), model), flush=True)
-    print(gaming(arguments.glove), flush=True)
-    print(intervals(arguments.glove))
+        trained = Models(arguments.corpus, arguments.keep or Path(scratch))
+        for name in arguments.only:
+            print(PARTS[name](trained, arguments.glove), flush=True)

@@ -6,7 +6,8 @@ import pytest
 
 import wvbench
 from wvbench import WvbenchError
-from wvbench.tasks import SuiteResult
+from wvbench.catalog import gated
+from wvbench.tasks import SuiteResult, registry
 
 
 @pytest.fixture(autouse=True)
@@ -32,7 +33,7 @@ def test_floors_on_any_metric(cli, good_result):
         "rg65=1",
     )
     assert run.status == 1
-    assert f"FAIL  google 3cosmul.semantic: {semantic:.4f}, limit >= 0.9990" in run.out
+    assert f"FAIL  google 3cosmul.semantic: {semantic:.4f}, below the floor of 0.999" in run.out
     assert run.out.count("PASS") == 2
     assert cli("gate", "good.json", "--min", f"google:3cosmul.semantic={semantic}").status == 0
 
@@ -49,6 +50,13 @@ def test_floors_on_any_metric(cli, good_result):
         (["--min", "men"], "SUITE=NUMBER"),
         (["--min", "0.3"], "SUITE=NUMBER"),
         (["--min", "google=-0.1"], "could not fail"),
+        (["--min", "men=0.9", "--min", "men=-0.9"], "--min is given twice for men, as 0.9 and -0.9"),
+        (["--max", "men=0.1", "--max", " men =0.9"], "--max is given twice for men"),
+        (["--min-coverage", "0.9", "--min-coverage", "0.1"], "twice for every suite"),
+        (["--max", "men=35"], "did you mean 0.35"),
+        (["--max", "0.3"], "SUITE=NUMBER"),
+        (["--baseline", "good.json", "--max-lost", "7"], "did you mean 0.07"),
+        (["--calibrate", "--min", "men=0.1"], "--min would not apply"),
         (["--min-coverage", "90"], "did you mean 0.9"),
         (["--baseline", "good.json", "--margin", "mem=0.1"], "did you mean 'men'"),
         (["--baseline", "good.json", "--protocol", "gensim"], "case is exact-first against upper"),
@@ -64,7 +72,7 @@ def test_bad_rules_are_never_a_pass(cli, arguments, cause):
 
 
 def test_a_crash_is_not_a_failed_gate(cli, monkeypatch):
-    monkeypatch.setattr("wvbench.analysis.gate.verdict.checks_of", None)
+    monkeypatch.setattr("wvbench.analysis.gate.verdict.bounds_of", None)
     assert cli("gate", "good.json", "--min", "men=0.1").status == 3
 
 
@@ -127,12 +135,15 @@ def test_a_users_own_suite(good_vectors, tmp_path):
 
 
 @pytest.mark.parametrize(("name", "table"), [("wvbench.toml", ""), ("pyproject.toml", "[tool.wvbench]\n")])
-def test_rules_come_from_a_file_and_flags_override_them(cli, tmp_path, name, table):
+def test_rules_come_from_a_file_and_flags_add_to_them(cli, tmp_path, name, table):
     (tmp_path / name).write_text(
         f'{table}baseline = "good.json"\nsuites = ["rg65"]\nmin-coverage = 0.9\nmin = {{ men = 0.999 }}'
     )
     assert cli("gate", "good.json").status == 1
-    assert cli("gate", "good.json", "--min", "men=0.1").out.count("PASS") == 7
+    run = cli("gate", "good.json", "--min", "men=0.1", "--min", "rg65=0.1", "--min-coverage", "0.1")
+    assert (run.status, run.out.count("floor of 90%")) == (1, 2)
+    assert "below the floor of 0.999" in run.out
+    assert "not below the floor of 0.1" in run.out
     (tmp_path / name).write_text(f"{table}mim = {{ men = 0.1 }}")
     assert "did you mean 'min'" in cli("gate", "good.json").err
 
@@ -168,6 +179,7 @@ def test_junit_summary_and_json(cli, good_result, tmp_path):
         "1",
         1,
     )
+    assert all(float(part.get("time")) >= 0 for part in [suite, *suite.findall("testcase")])
     assert (tmp_path / "summary").read_text().startswith("earlier step\n\n### Gate failed: &lt;b&gt;\\|")
     assert json.loads((tmp_path / "g.json").read_text())["passed"] is False
 
@@ -214,3 +226,65 @@ def test_flags_keep_the_rest_of_the_files_protocol_and_suites(cli, good_vectors,
 
 def test_one_word_list_is_never_laid_over_the_baseline_too(cli):
     assert "same word order" in cli("gate", "new.npy", "--baseline", "old.npy", "--vocab", "vocab.txt").err
+
+
+def test_a_cap(cli, good_result, tmp_path):
+    assert cli("gate", "good.json", "--max", "men=0.999").status == 0
+    assert "above the cap of 0.1" in cli("gate", "good.json", "--max", "men:pearson=0.1").out
+    (tmp_path / "wvbench.toml").write_text("[max]\nmen = 0.1")
+    assert failures(wvbench.gate(good_result, max={"men": 0.999}, min={"men": 0})) == [
+        ("men", "spearman cap")
+    ]
+
+
+def test_a_score_without_a_direction_needs_a_cap(good_result, monkeypatch):
+    metrics = registry.named("analogy").metrics
+    monkeypatch.setitem(metrics, "3cosadd", metrics["3cosadd"].model_copy(update={"direction": 0}))
+    with pytest.raises(WvbenchError, match="would check no score"):
+        wvbench.gate(good_result, good_result, suites="google")
+    assert not wvbench.gate(good_result, good_result, suites="google", max={"google": 0})
+    report = wvbench.gate(good_result, good_result)
+    assert ("google", "change from baseline") not in [(check.suite, check.rule) for check in report.checks]
+    assert "--max google=VALUE" in str(report)
+
+
+@pytest.mark.parametrize("rule", ["men=35", "pairs=35", "pairs:pearson=35", "google:coverage=35"])
+def test_a_floor_off_its_scale_is_refused_before_the_vectors_are_read(cli, tmp_path, rule):
+    (tmp_path / "pairs.txt").write_text("gem jewel 3\ncar sun 1\nking queen 2\n")
+    assert "did you mean 0.35" in cli("gate", "absent.txt", "-s", "pairs.txt", "--min", rule).err
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "status"),
+    [
+        ("wvbench.toml", "min = { men = 0.999 }\n[tool.ruff]\nline-length = 99", 1),
+        ("rules.toml", "min = { men = 0.999 }\n[tool.ruff]\nline-length = 99", 1),
+        ("rules.toml", "[project]\nname = 'x'\n[tool.wvbench]\nmin = { men = 0.999 }", 1),
+        ("rules.toml", "min = { men = 0.999 }\n[tool.wvbench]\nmin_coverage = 0.1", 2),
+        ("wvbench.toml", "mim = { men = 0.999 }\n[tool.wvbench]\nmin_coverage = 0.1", 2),
+        ("pyproject.toml", "[min]\nmen = 0.999\n[tool.ruff]\nline-length = 99", 2),
+        ("wvbench.toml", "min-coverage = 1\nmin_coverage = 0.1", 2),
+    ],
+)
+def test_no_rule_in_a_file_is_passed_over(cli, tmp_path, name, text, status):
+    (tmp_path / name).write_text(text)
+    config = ["--config", name] * (name == "rules.toml")
+    assert cli("gate", "good.json", "--min", "rg65=0", *config).status == status
+
+
+def test_rules_that_cannot_apply_are_mentioned(good_result, tmp_path):
+    assert "do not apply: margin." in str(wvbench.gate(good_result, min={"men": 0}, margin=0.1))
+    (tmp_path / "wvbench.toml").write_text("min = { men = 0 }")
+    (tmp_path / "pyproject.toml").write_text("[tool.wvbench]\nmin = { men = 1 }")
+    with pytest.warns(wvbench.WvbenchWarning, match="pyproject.toml do not apply"):
+        assert wvbench.gate(good_result)
+
+
+def test_a_gate_against_itself_says_so(cli, damaged, good_result):
+    assert "compared it with itself" in cli("gate", "good.json", "--baseline", "good.json").out
+    assert not wvbench.gate(damaged("slight", 0.05), good_result).notices
+
+
+def test_a_group_that_has_grown_means_what_it_did(good_result):
+    report = wvbench.gate(good_result, good_result, suites="analogy")
+    assert {check.suite for check in report.checks} == {"vocabulary", *gated("analogy")}

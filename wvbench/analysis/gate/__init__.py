@@ -1,6 +1,7 @@
-"""Quality gates for CI: floors, and regression against a baseline."""
+"""Quality gates for CI: floors and caps, and regression against a baseline."""
 
 from wvbench.analysis.gate.checks import Check
-from wvbench.analysis.gate.verdict import GateReport, assert_gate, gate
+from wvbench.analysis.gate.report import GateReport
+from wvbench.analysis.gate.verdict import assert_gate, gate
 
 __all__ = ["Check", "GateReport", "assert_gate", "gate"]

@@ -1,19 +1,23 @@
 """A gate's rules, from wvbench.toml, pyproject.toml or arguments."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BeforeValidator, Field, StrictFloat
+from pydantic import AfterValidator, BeforeValidator, Field, StrictBool, StrictFloat
 
 from wvbench.catalog import built_in, groups
-from wvbench.core.errors import WvbenchError
+from wvbench.core.errors import WvbenchError, warn
 from wvbench.core.protocol import Protocol
 from wvbench.io.files import StrPath
 from wvbench.io.settings import Strict, read_toml
 
 EVERY_SUITE = "*"
-_BY_SUITE = ("min_coverage", "margin", "coverage_margin")
+SIGNIFICANCE = 0.001
+_OWN_FILE, _PROJECT_FILE = Path("wvbench.toml"), Path("pyproject.toml")
+_MARGINS = ("margin", "coverage_margin")
+VOCABULARY_LIMITS = ("max_lost", "max_zeroed", "max_scrambled")
 
 
 def _on_scale(value: float) -> float:
@@ -38,24 +42,41 @@ def _as_protocol(value: Any) -> Any:
         raise ValueError(str(error)) from error
 
 
-BySuite = Annotated[dict[str, Annotated[StrictFloat, AfterValidator(_on_scale)]], BeforeValidator(_by_suite)]
+Share = Annotated[StrictFloat, AfterValidator(_on_scale)]
+BySuite = Annotated[dict[str, Share], BeforeValidator(_by_suite)]
+
+
+def for_suite(limits: Mapping[str, float], suite: str) -> float | None:
+    return limits.get(suite, limits.get(EVERY_SUITE))
 
 
 class Rules(Strict):
     min: dict[str, StrictFloat] = Field(default_factory=dict)
     """Floors, by `suite` or `suite:metric`."""
+    max: dict[str, StrictFloat] = Field(default_factory=dict)
+    """Caps, likewise."""
     min_coverage: BySuite = Field(default_factory=dict)
     baseline: Any = None
     suites: list[Any] = Field(default_factory=list)
+    heldout: Any = None
     protocol: Annotated[Protocol | None, BeforeValidator(_as_protocol)] = None
     margin: BySuite = Field(default_factory=dict)
     """The drop from the baseline that is let pass, for every suite or by suite."""
     coverage_margin: BySuite = Field(default_factory=dict)
-    significance: float = Field(default=0.001, gt=0, le=1)
+    significance: float = Field(default=SIGNIFICANCE, gt=0, le=1)
     """Shared between the checked suites. At 0.05, one retrained model in ten fails by luck."""
+    max_lost: Share = 0.07
+    """Between a retrain on newer text, which replaces about 4% of the words, and a tenth deleted."""
+    max_zeroed: Share = 0.005
+    max_scrambled: Share = 0.005
+    new_model: StrictBool = False
+
+    def needing_baseline(self) -> list[str]:
+        """The rules that were given and that only a baseline brings into play."""
+        return [name for name in (*_MARGINS, *VOCABULARY_LIMITS) if name in self.model_fields_set]
 
     def adding(self, **given: Any) -> "Rules":
-        """With those given that are not None. Their single values win, as does a limit for every suite."""
+        """With those given that are not None. Floors, caps and suites add up, and the others replace."""
         other = Rules.checked(
             {name: value for name, value in given.items() if value is not None}, "gate rules"
         )
@@ -63,26 +84,50 @@ class Rules(Strict):
         for name, value in changes.items():
             if name == "suites":
                 changes[name] = [*self.suites, *value]
-            elif name == "min" or (name in _BY_SUITE and EVERY_SUITE not in value):
+            elif name in ("min", "max", "min_coverage"):
+                changes[name] = _strictest([getattr(self, name), value], is_cap=name == "max")
+            elif name in _MARGINS and EVERY_SUITE not in value:
                 changes[name] = getattr(self, name) | value
         return self.model_copy(update=changes)
 
 
+def _strictest(sources: list[dict[str, float]], is_cap: bool) -> dict[str, float]:
+    strictest = min if is_cap else max
+    return {
+        key: strictest(limit for limits in sources if (limit := for_suite(limits, key)) is not None)
+        for source in sources
+        for key in source
+    }
+
+
 def find_config() -> Path | None:
     """wvbench.toml in the working folder, or else a pyproject.toml that has a [tool.wvbench] table."""
-    own, project = Path("wvbench.toml"), Path("pyproject.toml")
-    if own.is_file():
-        return own
-    return project if project.is_file() and rule_table(project) is not None else None
+    if _OWN_FILE.is_file():
+        return _OWN_FILE
+    return _PROJECT_FILE if _PROJECT_FILE.is_file() and rule_table(_PROJECT_FILE) is not None else None
 
 
 def rule_table(path: Path) -> dict[str, Any] | None:
-    """The whole of a file of rules, or a project file's [tool.wvbench] if it has one."""
+    """A file's [tool.wvbench], or else all that is outside its [tool] tables. None if it holds no rules."""
     settings = read_toml(path)
-    if path.name != "pyproject.toml" and not isinstance(settings.get("tool"), dict):
-        return settings
-    table = tools.get("wvbench") if isinstance(tools := settings.get("tool"), dict) else None
-    return table if isinstance(table, dict) else None
+    tools = settings.pop("tool") if isinstance(settings.get("tool"), dict) else {}
+    is_own = path.name == _OWN_FILE.name
+    outside = [key for key in settings if is_own or key.replace("-", "_") in Rules.model_fields]
+    if "wvbench" not in tools and path.name != _PROJECT_FILE.name:
+        return settings if outside or is_own or not tools else None
+    if outside:
+        raise WvbenchError(
+            f"{path}: {outside[0]!r} is outside [tool.wvbench], where this file's rules belong"
+        )
+    if not isinstance(table := tools.get("wvbench"), dict | None):
+        raise WvbenchError(f"{path}: tool.wvbench must be one table")
+    return table
+
+
+def _refuse_two_spellings(settings: dict[str, Any], path: Path) -> None:
+    for key in settings:
+        if "-" in key and (other := key.replace("-", "_")) in settings:
+            raise WvbenchError(f"{path}: has both {key} and {other}, which are one rule; keep one")
 
 
 def read_rules(config: StrPath | None) -> Rules:
@@ -91,13 +136,24 @@ def read_rules(config: StrPath | None) -> Rules:
         return Rules()
     if (settings := rule_table(path)) is None:
         raise WvbenchError(f"{path}: has no [tool.wvbench] table")
+    _refuse_two_spellings(settings, path)
     rules = Rules.checked(settings, path)
+    if config is None and path == _OWN_FILE and _PROJECT_FILE.is_file():
+        with suppress(WvbenchError):  # a fault in a file that is not used stops nothing
+            if rule_table(_PROJECT_FILE):
+                warn(f"the rules in {_PROJECT_FILE} do not apply, as {_OWN_FILE} comes first")
 
     def placed(name: Any) -> Any:
         if not isinstance(name, str) or not name:
-            raise WvbenchError(f"{path}: baseline and suites must be names or paths, in quotes")
+            raise WvbenchError(f"{path}: baseline, heldout and suites must be names or paths, in quotes")
         is_file = (path.parent / name).exists() and name not in built_in() and name not in groups()
         return path.parent / name if is_file or (Path(name).suffix and ":" not in name) else name
 
     baseline = None if rules.baseline is None else placed(rules.baseline)
-    return rules.model_copy(update={"suites": list(map(placed, rules.suites)), "baseline": baseline})
+    texts = [rules.heldout] if isinstance(rules.heldout, str) else rules.heldout
+    if not isinstance(texts, list | None):
+        raise WvbenchError(f"{path}: heldout must be a path or a list of paths")
+    heldout = list(map(placed, texts)) if texts else None
+    return rules.model_copy(
+        update={"suites": list(map(placed, rules.suites)), "baseline": baseline, "heldout": heldout}
+    )

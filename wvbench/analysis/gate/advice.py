@@ -1,0 +1,66 @@
+"""Why a gate failed, and what to do next."""
+
+import shlex
+
+from wvbench.analysis.gate.checks import Check, Subject
+from wvbench.render import figures
+
+_EXPLAINS: dict[Subject, set[Subject]] = {
+    "lost": {"lost", "coverage"},
+    "zeroed": {"zeroed", "coverage"},
+    "scrambled": {"scrambled", "drop", "bound"},
+    "coverage": {"coverage"},
+    "drop": {"drop"},
+    "bound": {"bound"},
+    "unchecked": {"unchecked"},
+}
+"""The failures that each cause accounts for, with the deepest causes first."""
+
+
+def advice(checks: list[Check], model: str | None, baseline: str | None) -> list[str]:
+    """Sentences on the causes and the next step. The last two arguments are paths of vectors or results."""
+    failures = [check for check in checks if not check.passed]
+    sentences, causes, unexplained = [], set(), failures
+    for cause, effects in _EXPLAINS.items():
+        if not (own := [check for check in unexplained if check.subject == cause]):
+            continue
+        rest = [check for check in unexplained if check.subject not in effects]
+        count, unexplained = len(unexplained) - len(rest), rest
+        explains = f", which explains {count} of the {len(failures)} failures" if len(failures) > 1 else ""
+        sentences.append(f"{_cause(own)}{explains}.")
+        causes.add(cause)
+
+    new, old = shlex.quote(model or "NEW"), shlex.quote(baseline or "OLD")
+    if any(check.is_change or check.unit == "count" for check in failures if check.subject != "unchecked"):
+        sentences.append(f"Run `wvbench diff {old} {new}` to see what changed.")
+    elif causes - {"unchecked"}:
+        sentences.append(f"Run `wvbench diagnose {shlex.quote(model or 'VECTORS')}` to learn why.")
+    if "unchecked" in causes:
+        sentences.append("The line of each rule that could not be checked says what it needs.")
+    if causes & {"lost", "scrambled"}:
+        sentences.append(
+            "If the change of model is deliberate, pass --new-model, and then save a new baseline."
+        )
+    return sentences
+
+
+def _cause(failures: list[Check]) -> str:
+    first = failures[0]
+    suites = figures.listed(list(dict.fromkeys(check.suite for check in failures)))
+    share, before, after = first.value or 0, first.before or 0, first.after or 0
+    match first.subject:
+        case "lost" if after < before * (1 - share / 2):
+            return f"The vocabulary fell from {before:,.0f} to {after:,.0f} words"
+        case "lost":
+            return f"Other words have replaced {share:.1%} of the baseline's"
+        case "zeroed":
+            return f"{share:.1%} of the rows became zero"
+        case "scrambled":
+            return f"{share:.1%} of the words lost their place, as when words and rows are out of step"
+        case "coverage":
+            return f"The model covers too little of {suites}"
+        case "drop":
+            return f"The model is worse than the baseline on {suites}"
+        case "bound":
+            return f"The model misses its limit on {suites}"
+    return f"It was not possible to check {suites}"
