@@ -36,6 +36,11 @@ def p_value(p: float | None) -> str:
     return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
 
 
+def bare_p(p: float | None) -> str:
+    """For a column whose header names it."""
+    return NONE if p is None else p_value(p).removeprefix("p ").removeprefix("= ")
+
+
 def listed(names: list[str], whole: bool = False) -> str:
     """As in "a, b and c". A long list is cut short, unless it must be `whole`."""
     if len(names) > 5 and not whole:

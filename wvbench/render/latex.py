@@ -3,15 +3,16 @@
 import re
 import textwrap
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from wvbench.render import figures, text
 from wvbench.render.blocks import Cell, Table
 from wvbench.render.columns import split
 
-_WIDTH = 74  # digits across a page, in small type
-_COLUMN_GAP = 2
-_LETTER_WIDTH = 1.15  # in digits
-_HEADER_WIDTH, _NAME_WIDTH = 10, 32  # characters, beyond which they are wrapped
+_WIDTHS = {"small": 74, "footnotesize": 81, "scriptsize": 86}  # digits across a page, in each size of type
+_COLUMN_GAP = 1.7  # in digits
+_LETTER_WIDTH, _CAPITAL_WIDTH = 1, 1.5
+_HEADER_WIDTH, _NAME_WIDTH = 9, 32  # characters, beyond which they are wrapped
 _ROWS = 36  # on a page, beside a caption
 _HEADER_ROWS = 4
 _SYMBOLS = {"worse": r"\dagger", "unreliable": "*", "input-table": r"\ddagger"}
@@ -30,17 +31,34 @@ def latex_table(table: Table, legends: Mapping[str, str], ending: str) -> str:
         r"% Needs \usepackage{booktabs}.",
         f"% In a paper with two columns, change table to table*. {text.latex(ending)}",
     ]
-    for number, tabulars in enumerate(_pages(table)):
+    size, table = _fitted(table)
+    for number, tabulars in enumerate(_pages(table, _WIDTHS[size])):
         heading = r"\caption{Continued.}" if number else rf"\caption{{{caption}}}\label{{tab:wvbench}}"
-        lines += [r"\begin{table}[tp]", r"\centering\small\setlength{\tabcolsep}{4pt}"]
+        lines += [r"\begin{table}[tp]", rf"\centering\{size}\setlength{{\tabcolsep}}{{3.3pt}}"]
         lines += ["\n\\par\\medskip\n".join(tabulars), heading, r"\end{table}"]
     return "\n".join(lines) + "\n"
 
 
-def _pages(table: Table) -> Iterator[list[str]]:
+def _fitted(table: Table) -> tuple[str, Table]:
+    """The largest type in which the table stays in one piece, with its headers wrapped if they must be."""
+    wrapped = replace(table, headers=list(map(_wrapped, table.headers)))
+    for size, width in _WIDTHS.items():
+        for layout in table, wrapped:
+            if len(split(layout, width, _width)) == 1:
+                return size, layout
+    return "footnotesize", wrapped
+
+
+def _wrapped(header: str) -> str:
+    """Lines end at a space or after a hyphen, as in WordSim-353."""
+    lines = textwrap.wrap(header.replace("-", "- "), _HEADER_WIDTH + 1, break_long_words=False)
+    return "\n".join(lines).replace("- ", "-")
+
+
+def _pages(table: Table, width: int) -> Iterator[list[str]]:
     for start in range(0, len(table.rows), _ROWS):
         rows = table.rows[start : start + _ROWS]
-        tabulars = list(map(_tabular, split(Table("", table.headers, rows), _WIDTH, _width)))
+        tabulars = list(map(_tabular, split(Table("", table.headers, rows), width, _width)))
         on_a_page = max(1, _ROWS // (len(rows) + _HEADER_ROWS))
         for first in range(0, len(tabulars), on_a_page):
             yield tabulars[first : first + on_a_page]
@@ -55,19 +73,15 @@ def _tabular(table: Table) -> str:
 
 def _lines(cell: Cell | str) -> list[str]:
     """A plain string is a header."""
-    if isinstance(cell, Cell):
-        return textwrap.wrap(cell.text, _NAME_WIDTH) or [""]
-    if len(title := cell.removeprefix(">")) <= 1.5 * _HEADER_WIDTH:
-        return [title]
-    return [
-        piece
-        for line in textwrap.wrap(title, _HEADER_WIDTH, break_long_words=False, break_on_hyphens=False)
-        for piece in textwrap.wrap(line, _NAME_WIDTH)
-    ]
+    lines = [cell.text] if isinstance(cell, Cell) else cell.removeprefix(">").split("\n")
+    return [piece for line in lines for piece in textwrap.wrap(line, _NAME_WIDTH)] or [""]
 
 
 def _width(cell: Cell | str) -> float:
-    return _COLUMN_GAP + max(map(len, _lines(cell))) * (1 if "score" in _kinds(cell) else _LETTER_WIDTH)
+    return _COLUMN_GAP + max(
+        sum(_CAPITAL_WIDTH if letter.isupper() or letter in "mw%" else _LETTER_WIDTH for letter in line)
+        for line in _lines(cell)
+    )
 
 
 def _cell(cell: Cell | str) -> str:

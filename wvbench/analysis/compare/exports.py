@@ -37,17 +37,19 @@ def _latex(comparison: "Comparison") -> str:
         columns.append((">MB", [_number(size and size / 1e6, digits) for size in sizes]))
     covered = [view.coverage(comparison, name) for name in comparison.models]
     if min(covered) < 1:
-        columns.append((">% covered", [Cell(figures.share(own)[:-1], kind="score") for own in covered]))
+        columns.append((">Cov. %", [Cell(figures.share(own)[:-1], kind="score") for own in covered]))
     if comparison.counted:
         columns.append((">Overall", _overall_column(comparison)))
     columns += [(f">{titles[suite]}", _suite_column(comparison, suite)) for suite in comparison.suites]
 
-    metrics = view.metrics(comparison).items()
-    named = [
-        f"{label} on {figures.listed([titles[suite] for suite in suites], True)}" for label, suites in metrics
+    caption = [
+        f"{label} on {'; '.join(titles[suite] for suite in suites)}."
+        for label, suites in view.metrics(comparison).items()
     ]
-    caption = [f"Scores are {'; '.join(named) or 'missing'}.", *[view.OVERALL] * bool(comparison.counted)]
-    caption += verdict.left_out(comparison, titles)
+    caption += ["Cov. is the mean share of items covered."] * (min(covered) < 1)
+    caption += [view.OVERALL] * bool(comparison.counted)
+    if comparison.counted and comparison.left_out:
+        caption.append(f"It leaves out {'; '.join(titles[suite] for suite in comparison.left_out)}.")
     caption += ["The best score is in bold."] * (len(names) > 1)
     caption += ["Models pick their answers from vocabularies of different sizes."] * bool(
         verdict.unequal_pools(comparison)

@@ -59,7 +59,7 @@ def _evidence(comparison: "Comparison", first: str, second: str) -> Iterator[str
 
 
 def cautions(comparison: "Comparison") -> Iterator[str]:
-    yield from left_out(comparison, {suite: suite for suite in comparison.suites})
+    yield from left_out(comparison.left_out)
     if pools := unequal_pools(comparison):
         fewest, most = min(pools, key=pools.__getitem__), max(pools, key=pools.__getitem__)
         yield (
@@ -68,11 +68,11 @@ def cautions(comparison: "Comparison") -> Iterator[str]:
         )
 
 
-def left_out(comparison: "Comparison", labels: Mapping[str, str]) -> list[str]:
-    """A sentence for each reason why suites do not count. `labels` are what to call the suites."""
+def left_out(reasons: Mapping[str, str]) -> list[str]:
+    """A sentence for each of the reasons, given by suite, why suites do not count."""
     suites: dict[str, list[str]] = {}
-    for suite, reason in comparison.left_out.items():
-        suites.setdefault(reason, []).append(labels[suite])
+    for suite, reason in reasons.items():
+        suites.setdefault(reason, []).append(suite)
     return [
         f"The overall score leaves out {figures.listed(names, whole=True)}: {reason}."
         for reason, names in suites.items()

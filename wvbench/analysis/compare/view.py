@@ -149,7 +149,15 @@ def leads_table(comparison: "Comparison") -> Table:
     for name, lead in comparison.leads.items():
         outcome = "undecided" if lead.rests_on_gaps else "win" if lead.real else "tie"
         gap = Cell(_VERDICTS[outcome] if lead.p is not None else "untested", kind="good" * lead.real)
-        rows.append([name, figures.change(lead.value, 3), gap, figures.interval(lead.interval), _p(lead.p)])
+        rows.append(
+            [
+                name,
+                figures.change(lead.value, 3),
+                gap,
+                figures.interval(lead.interval),
+                figures.bare_p(lead.p),
+            ]
+        )
     note = f"The interval is plain. The p is adjusted for training seeds and for items that {first} lacks."
     return Table(f"The overall lead of {first}", ["over", *EVIDENCE[:-1], ">adjusted p"], rows, note, "gap")
 
@@ -173,11 +181,7 @@ def evidence(test: PairedTest, sign: int = 1) -> list[Cell | str]:
     lead, interval = test.difference and sign * test.difference, test.interval
     if interval and sign < 0:
         interval = -interval[1], -interval[0]
-    return [figures.change(lead, 3), gap, figures.interval(interval), _p(test.p)]
-
-
-def _p(p: float | None) -> str:
-    return figures.NONE if p is None else figures.p_value(p).removeprefix("p ").removeprefix("= ")
+    return [figures.change(lead, 3), gap, figures.interval(interval), figures.bare_p(test.p)]
 
 
 def _ordinal(number: int) -> str:
