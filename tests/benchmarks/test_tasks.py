@@ -121,7 +121,9 @@ def test_retrieval(race, inputs, cost, name, tmp_path):
     unit = unit_rows(np.array([vectors[word] for word in words]))
     near = np.argpartition(-unit[1000:3500] @ unit.T, 3)[:, 3]
     items = [words[row] for row in near] + words[-2500:]
-    suite = written(tmp_path / "queries.csv", ["query,item", *map(",".join, zip(queries, items, strict=True))])
+    suite = written(
+        tmp_path / "queries.csv", ["query,item", *map(",".join, zip(queries, items, strict=True))]
+    )
     peer = scaled(lambda: [table.most_similar(query, topn=100) for query in queries[::10]], 10, cost)
     peers = {"gensim most_similar (500 x 10)": peer}
     race(f"retrieval, 5,000 queries, {name}", lambda: wvbench.evaluate(vectors, suite), peers)
@@ -168,7 +170,9 @@ def test_sentence_similarity(race, glove):
 
     def loop(resamples=0):
         pairs = zip(map(embed, suite.data.first), map(embed, suite.data.second), strict=True)
-        cosines = np.array([one @ other / np.linalg.norm(one) / np.linalg.norm(other) for one, other in pairs])
+        cosines = np.array(
+            [one @ other / np.linalg.norm(one) / np.linalg.norm(other) for one, other in pairs]
+        )
         ratings = np.array(suite.data.scores)
         draws = np.random.default_rng(0).integers(len(ratings), size=(resamples, len(ratings)))
         return [spearmanr(cosines[drawn], ratings[drawn]) for drawn in [slice(None), *draws]]
@@ -189,7 +193,9 @@ def test_analogies_of_many_words(race, glove, common, tmp_path):
             scores.argmax(axis=1)
 
     peers = {"batched product, 3CosAdd alone": product}
-    race("5,000 analogies of 20,000 words, GloVe 50d", lambda: wvbench.evaluate(glove, suite), peers, rounds=1)
+    race(
+        "5,000 analogies of 20,000 words, GloVe 50d", lambda: wvbench.evaluate(glove, suite), peers, rounds=1
+    )
 
 
 @pytest.mark.parametrize(
@@ -199,6 +205,16 @@ def test_analogies_of_many_words(race, glove, common, tmp_path):
 def test_growth(race, inputs, common, header, size, tmp_path):
     """As whole commands, for their peak memory. The items are random, which is the slowest case."""
     others = [f"kind{row % 100}" for row in range(size)] if "category" in header else common[::-1]
-    (tmp_path / "large.csv").write_text("\n".join([header, *map(",".join, zip(common[:size], others, strict=False))]), "utf-8")
-    command = [sys.executable, "-m", "wvbench", "evaluate", inputs("glove.6B.50d.txt"), "--suite", tmp_path / "large.csv"]
+    (tmp_path / "large.csv").write_text(
+        "\n".join([header, *map(",".join, zip(common[:size], others, strict=False))]), "utf-8"
+    )
+    command = [
+        sys.executable,
+        "-m",
+        "wvbench",
+        "evaluate",
+        inputs("glove.6B.50d.txt"),
+        "--suite",
+        tmp_path / "large.csv",
+    ]
     race(f"{size:,} rows of {header}, GloVe 50d", command, rounds=1)
