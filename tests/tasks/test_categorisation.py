@@ -47,6 +47,7 @@ def test_purity_and_chance_follow_from_the_contingency_table(load, score):
     shuffled = np.mean([purity(random.permutation(categories[:150])) for _ in range(200)])
     assert scores.metrics["chance"] == pytest.approx(shuffled, abs=0.01)
     assert scores.items.clusters().tolist() == categories.tolist()
+    assert scores.interval[0] < scores.score < scores.interval[1]
 
 
 @pytest.mark.parametrize(

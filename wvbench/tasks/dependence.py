@@ -2,15 +2,24 @@
 
 import numpy as np
 
-from wvbench.core.stats import Array
+from wvbench.core.stats import MIN_ITEMS, Array
+from wvbench.tasks.means import MeanOutcomes
 
-FEWEST_CLUSTERS = 5  # fewer have too few distinct resamples to give an interval
+FEWEST_GROUPS = 8
 
 
-def clusters_of(labels: Array) -> Array:
-    """A number from 0 for each label. With too few labels, each item is a cluster of its own."""
+class GroupedOutcomes(MeanOutcomes):
+    """Items in groups. A group's mean varies more smoothly than one item does, so fewer groups will do."""
+
+    def independent_items(self, among: Array) -> int:
+        groups = super().independent_items(among)
+        return max(groups, MIN_ITEMS) if groups >= FEWEST_GROUPS and among.sum() >= 3 * groups else groups
+
+
+def clusters_of(labels: Array, fewest: int = MIN_ITEMS) -> Array:
+    """A number from 0 for each label. With too few labels to resample, each item is a cluster of its own."""
     distinct, clusters = np.unique(labels, return_inverse=True)
-    return clusters if len(distinct) >= FEWEST_CLUSTERS else np.arange(len(labels))
+    return clusters if len(distinct) >= fewest else np.arange(len(labels))
 
 
 def clusters_by_shared_text(item: Array, text: Array) -> Array:

@@ -12,8 +12,7 @@ from wvbench.core.stats import Array
 from wvbench.io.tables import Role
 from wvbench.io.tables import Table as File
 from wvbench.render.blocks import Table
-from wvbench.tasks.dependence import clusters_of
-from wvbench.tasks.means import MeanOutcomes
+from wvbench.tasks.dependence import FEWEST_GROUPS, GroupedOutcomes, clusters_of
 from wvbench.tasks.needs import NO_WORD, numbered
 from wvbench.tasks.packing import Integers, Singles
 from wvbench.tasks.scores import Metric, SuiteResult
@@ -29,7 +28,7 @@ class Group(NamedTuple):
     outliers: list[str]
 
 
-class CaseOutcomes(MeanOutcomes):
+class CaseOutcomes(GroupedOutcomes):
     """An item is a group with one of its outliers, which is its input. Its value is 1 if that comes last."""
 
     inputs: Integers
@@ -102,7 +101,7 @@ class Outliers(Task):
             inputs=outlier[None],
             values=position == 1,
             is_covered=covered,
-            cluster=clusters_of(group_of),
+            cluster=clusters_of(group_of, FEWEST_GROUPS),
             chance=np.mean([1 / (len(group.words) + 1) for group in data for _ in group.outliers]),
             position=position,
             last=np.where(covered, last, NO_WORD),

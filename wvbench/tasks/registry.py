@@ -18,6 +18,7 @@ BUILT_IN = {
     "retrieval": "wvbench.tasks.retrieval.task:Retrieval",
     "categorisation": "wvbench.tasks.categorisation.task:Categorisation",
     "outliers": "wvbench.tasks.outliers:Outliers",
+    "sentence-similarity": "wvbench.tasks.sentences:SentenceSimilarity",
     "association": "wvbench.tasks.association.task:Association",
 }
 

@@ -8,6 +8,7 @@ import numpy as np
 from wvbench.core import stats
 from wvbench.core.lookup import Lookup
 from wvbench.core.stats import Array
+from wvbench.core.threads import map_in_threads
 from wvbench.core.vectors import Matrix, unit_rows
 from wvbench.tasks.analogy.answering import AnalogyOptions, excluded_rows
 from wvbench.tasks.analogy.reading import Analogies
@@ -46,10 +47,14 @@ def add_relation_scores(
             )
             continue
         queries, classifiers = sources.copy(), np.zeros((len(words), sources.shape[1] + 1), np.float32)
-        for pairs in relations:
-            if method == "lrcos":
-                classifiers[pairs] = held_out_classifiers(sources[pairs], answers[pairs])
-            else:
+        if method == "lrcos":
+            fitted = map_in_threads(
+                lambda pairs: held_out_classifiers(sources[pairs], answers[pairs]), relations
+            )
+            for pairs, own in zip(relations, fitted, strict=True):
+                classifiers[pairs] = own
+        else:
+            for pairs in relations:
                 offsets = answers[pairs] - sources[pairs]
                 queries[pairs] += (offsets.sum(axis=0) - offsets) / (len(pairs) - 1)
         correct = np.zeros(len(words), bool)

@@ -15,8 +15,7 @@ from wvbench.io.tables import Table as File
 from wvbench.render import figures
 from wvbench.render.blocks import Table
 from wvbench.tasks.categorisation.ward import ward_clusters
-from wvbench.tasks.dependence import clusters_of
-from wvbench.tasks.means import MeanOutcomes
+from wvbench.tasks.dependence import FEWEST_GROUPS, GroupedOutcomes, clusters_of
 from wvbench.tasks.needs import numbered
 from wvbench.tasks.packing import Integers
 from wvbench.tasks.scores import Metric, SuiteResult
@@ -29,7 +28,7 @@ _UNPLACED = -1
 Rows = list[dict[str, str]]
 
 
-class CategoryOutcomes(MeanOutcomes):
+class CategoryOutcomes(GroupedOutcomes):
     """An item is a word. Its value is 1 if its category is the largest in its cluster."""
 
     inputs: Integers
@@ -89,7 +88,8 @@ class Categorisation(Task):
             inputs=word[None],
             values=placed_with == category,
             is_covered=found.covered[word],
-            cluster=clusters_of(category),  # when two categories merge, all the words of one are lost at once
+            # When two categories merge, all the words of one are lost at once.
+            cluster=clusters_of(category, FEWEST_GROUPS),
             chance=_shuffled_purity(category, category, seed),
             categories=categories,
             category=category,

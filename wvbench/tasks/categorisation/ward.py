@@ -8,11 +8,13 @@ a partner again only if its own is gone.
 from collections.abc import Callable
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from wvbench.core.progress import progress
 from wvbench.core.stats import Array
+from wvbench.core.threads import map_ahead
 
-_COSTS_AT_ONCE = 2**21
+_SEEKERS_AT_ONCE = 64
 _JITTER = 1e-8  # below float32's precision, so it only breaks ties
 _UNKNOWN = -1
 
@@ -26,7 +28,7 @@ def ward_clusters(points: Array, count: int) -> Array:
     )
     centres = points[first].astype(np.float64)
     centres += _JITTER * np.random.default_rng(0).standard_normal(centres.shape) - centres.mean(axis=0)
-    with progress("Clustering", len(centres)) as advance:
+    with progress("Clustering", len(centres)) as advance, threadpool_limits(1, user_api="blas"):
         parent, cost = _tree(centres, sizes.astype(np.float64), advance)
     costliest = np.argsort(-cost)[:count]
     parent[costliest] = costliest
@@ -67,11 +69,10 @@ def _tree(centres: Array, sizes: Array, advance: Callable[[int], None]) -> tuple
 
 def _cheapest_partners(centres: Array, sizes: Array, seeking: Array) -> tuple[Array, Array]:
     """The cost of a merge is what it adds to the squared distances from the clusters' centres."""
-    partner, cost = np.empty(len(seeking), np.intp), np.empty(len(seeking))
     squares, inverse_sizes = np.vecdot(centres, centres), 1 / sizes
-    step = max(1, _COSTS_AT_ONCE // len(centres))
-    for first in range(0, len(seeking), step):
-        part = slice(first, first + step)
+    partner, cost = np.empty(len(seeking), np.intp), np.empty(len(seeking))
+
+    def search(part: slice) -> None:
         seekers = seeking[part]
         costs = (-2 * centres[seekers]) @ centres.T
         costs += squares
@@ -81,4 +82,7 @@ def _cheapest_partners(centres: Array, sizes: Array, seeking: Array) -> tuple[Ar
         costs[rows, seekers] = np.inf
         partner[part] = costs.argmin(axis=1)
         cost[part] = costs[rows, partner[part]]
+
+    parts = [slice(first, first + _SEEKERS_AT_ONCE) for first in range(0, len(seeking), _SEEKERS_AT_ONCE)]
+    list(map_ahead(search, parts))
     return partner, cost

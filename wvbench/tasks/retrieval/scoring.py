@@ -29,6 +29,11 @@ class QueryOutcomes(MeanOutcomes):
     """A relevant item of the highest grade, into `words`."""
     nearest: list[str]
     """What each query finds first."""
+    has_candidates: bool = False
+
+    @property
+    def searches_vocabulary(self) -> bool:  # type: ignore[override]
+        return not self.has_candidates
 
     def needs(self) -> Needs:
         return Needs(self.words, self.inputs, np.array([np.arange(len(self.expected)), self.expected]))
@@ -109,6 +114,7 @@ def score(data: Queries, lookup: Lookup) -> SuiteResult:
         values=1 / first_ranks,
         is_covered=found.covered[judged.queries] & is_findable,
         cluster=judged.clusters(),
+        has_candidates=bool(data.candidates),
         ranks=np.nan_to_num(first_ranks, posinf=0),
         expected=judged.item[np.unique(judged.query, return_index=True)[1]],
         nearest=[pool.word(row) if row >= 0 else "" for row in top[:, 0].tolist()],
