@@ -9,7 +9,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from wvbench.core.errors import WvbenchError
-from wvbench.core.lookup import fold
 from wvbench.core.stats import Array
 from wvbench.io.corpus import CorpusText
 from wvbench.tasks.needs import NO_WORD
@@ -119,6 +118,6 @@ def _context(positions: Array, ids: Array, line_of: Array, words: list[str]) -> 
     context = np.pad(ids, WINDOW)[around]
     on_line = np.pad(line_of, WINDOW, constant_values=-1)[around] == line_of[positions, None]
     spellings: dict[str, int] = {}
-    spelling = np.array([spellings.setdefault(fold(word), len(spellings)) for word in words])
+    spelling = np.array([spellings.setdefault(word.casefold(), len(spellings)) for word in words])
     is_other = spelling[context] != spelling[ids[positions], None]
     return np.where(on_line & is_other, context, NO_WORD)
