@@ -10,9 +10,9 @@ from wvbench.analysis.diagnosis.records import Finding, Measurements
 from wvbench.core.lookup import Lookup
 from wvbench.core.protocol import Protocol
 from wvbench.io.files import StrPath
-from wvbench.running.evaluation import score, score_suite
+from wvbench.running.evaluation import lookup_for, score, score_suite
 from wvbench.running.models import Model, VectorsLike
-from wvbench.running.run import Run, Suites
+from wvbench.running.run import Heldout, Run, Suites
 from wvbench.tasks.loading import load_suites
 from wvbench.tasks.registry import task_of
 
@@ -27,6 +27,7 @@ def diagnose(
     protocol: Protocol | str = "default",
     *,
     corpus: StrPath | None = None,
+    heldout: Heldout = None,
 ) -> Diagnosis:
     """Score a model, and say what holds it back.
 
@@ -35,8 +36,9 @@ def diagnose(
         suites: As for `evaluate`.
         protocol: As for `evaluate`.
         corpus: A file or folder of your own text, on which coverage is measured too.
+        heldout: As for `evaluate`.
     """
-    run = Run.of(suites, protocol, explain=True).prepared()
+    run = Run.of(suites, protocol, heldout=heldout, explain=True).prepared()
     text = None if corpus is None else Corpus(corpus)
     lookup = Lookup(Model(vectors).load(run.protocol.seed), run.protocol)
     result = score(lookup, run)
@@ -44,9 +46,10 @@ def diagnose(
     needs = {
         suite.name: own
         for suite in run.loaded_suites
-        if (scores := scored.get(suite.name)) and (own := task_of(scores).needs(suite.data, scores, lookup))
+        if (scores := scored.get(suite.name))
+        and (own := task_of(scores).needs(suite.data, scores, lookup_for(suite, lookup)))
     }
-    gaps = Gaps(needs, lookup)
+    gaps = Gaps(needs, lookup, run.loaded_suites)
     if text:
         counts = text.counts_of([missing.word for missing in gaps.missing], lookup)
         for missing, count in zip(gaps.missing, counts.tolist(), strict=True):

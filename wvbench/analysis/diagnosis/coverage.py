@@ -1,7 +1,7 @@
 """Which words are missing, why, and what each change of protocol would bring."""
 
 from collections import ChainMap, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -10,7 +10,9 @@ import numpy as np
 from wvbench.analysis.diagnosis.records import Cause, Fix, MissingWord
 from wvbench.core.choices import flag
 from wvbench.core.lookup import Lookup, Origin, key_options
-from wvbench.tasks.needs import Needs
+from wvbench.running.evaluation import lookup_for
+from wvbench.tasks.loading import LoadedSuite
+from wvbench.tasks.needs import Available, Needs
 
 _JOINERS = ("_", " ", "-")
 _KEYS_SAMPLED = 40_000
@@ -20,11 +22,12 @@ _WORDS_PER_STRIDE = 100  # so that a sample of the keys still meets about this m
 class Gaps:
     """The words that some suites miss in one table."""
 
-    def __init__(self, needs: Mapping[str, Needs], lookup: Lookup) -> None:
+    def __init__(self, needs: Mapping[str, Needs], lookup: Lookup, suites: Iterable[LoadedSuite]) -> None:
         self.needs, self._lookup = needs, lookup
+        self._suites = {suite.name: suite for suite in suites}
         self.composes = lookup.vectors.composer is not None and lookup.protocol.unseen == "compose"
-        self.sample_keys = lookup.keys[:: max(1, len(lookup.keys) // 4)][1:4]
-        self.available = {name: own.available(lookup) for name, own in needs.items()}
+        self.sample_keys = lookup.keys[:: max(1, len(lookup.keys) // 500)]
+        self.available = self._available(lookup)
         costs: dict[str, dict[str, int]] = defaultdict(dict)
         for name, own in needs.items():
             for word, cost in own.costs(self.available[name]).items():
@@ -52,6 +55,11 @@ class Gaps:
             spared = np.array([word not in words for word in needs.words])
             lost[name] = 1 - needs.coverage(self.available[name].plus(spared))
         return lost
+
+    def _available(self, lookup: Lookup) -> dict[str, Available]:
+        return {
+            name: own.available(lookup_for(self._suites[name], lookup)) for name, own in self.needs.items()
+        }
 
     def _candidates(self) -> Iterator[tuple[list[Cause], dict[str, Any]]]:
         """Each change that may help, and then all of them at once."""
@@ -107,7 +115,9 @@ class Gaps:
             causes=causes,
             changes=changes,
             flags=" ".join(flag(field, 0 if value is None else value) for field, value in changes.items()),
-            coverage={name: needs.coverage(needs.available(lookup)) for name, needs in self.needs.items()},
+            coverage={
+                name: self.needs[name].coverage(words) for name, words in self._available(lookup).items()
+            },
             example=gained[0],
         )
 

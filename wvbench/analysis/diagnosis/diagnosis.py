@@ -16,8 +16,14 @@ class Diagnosis(Viewable, Measurements):
 
     @property
     def verdict(self) -> str:
-        name, count = self.result.model.name, len(self.findings)
-        return f"{name}: {count} finding{'s' * (count > 1)}." if count else f"{name}: nothing found."
+        """The costliest finding."""
+        if not self.findings:
+            return f"{self.result.model.name}: nothing found."
+        title, others = self.findings[0].title, len(self.findings) - 1
+        if not title.startswith(tuple(self.result.suites)):
+            title = title[0].lower() + title[1:]
+        more = f" (and {others} more finding{'s' * (others > 1)})" if others else ""
+        return f"{self.result.model.name}: {title}{more}."
 
     def to_dict(self) -> dict[str, Any]:
         fields = self.model_dump(mode="json", by_alias=True)
@@ -31,5 +37,7 @@ class Diagnosis(Viewable, Measurements):
         for number, finding in enumerate(self.findings, 1):
             yield from (Line(), Line(f"{number}. {finding.title}", "heading unreliable"))
             yield from (Line(finding.evidence, indent=3), Line(f"Try: {finding.remedy}", indent=3))
+        if not self.health.rows:
+            yield Line("The model has no table of words, so only its coverage and scores were examined.")
         yield Line()
         yield from self.result.view(brief=True)

@@ -1,17 +1,22 @@
 """From measurements to a few findings. Each rule speaks only on clear evidence."""
 
 from collections.abc import Iterator, Mapping
+from itertools import islice
 
 from wvbench.analysis.diagnosis.coverage import Gaps
 from wvbench.analysis.diagnosis.faults import table_findings
+from wvbench.analysis.diagnosis.languages import are_ids, main_script, suites_to_try
+from wvbench.analysis.diagnosis.quality import quality_findings
 from wvbench.analysis.diagnosis.records import Cause, Finding, Fix, Measurements
 from wvbench.render.figures import share
+from wvbench.tasks.context.suite import HELDOUT
 from wvbench.tasks.scores import COVERAGE_GAP, RELIABLE_COVERAGE
 
 _SMALL_VOCABULARY = 50_000
 _TOKEN_COVERAGE = 0.9
 _ZERO_ROWS = 0.02
 _SUITES_NAMED = 5
+_EXPLAIN_LOW_SCORES = ("shift", "chance", "offset", "component", "repeated", "composed")
 _FIX_TITLES: dict[Cause, str] = {
     "keys": "The keys carry {decoration}, so plain words are not found",
     "row-limit": "Words that the table has lie beyond the row limit",
@@ -32,6 +37,8 @@ def findings_of(diagnosis: Measurements, gaps: Gaps) -> list[Finding]:
         *_unscored(diagnosis),
         *table_findings(diagnosis.health),
     ]
+    if not any(finding.kind in _EXPLAIN_LOW_SCORES for finding in found):
+        found += islice(quality_findings(diagnosis), 1)
     return sorted(found, key=lambda finding: -finding.weight)
 
 
@@ -81,17 +88,39 @@ def _fixable(fix: Fix, coverage: Mapping[str, float]) -> Iterator[Finding]:
     )
 
 
+def _is_foreign(lost: Mapping[str, float], rows: int, keys: list[str]) -> bool:
+    """Whether the suites are simply not in the model's language. A small table lacks words in any."""
+    least_lost = min((lost[name] for name in lost if name != HELDOUT), default=0)
+    if rows >= _SMALL_VOCABULARY or are_ids(keys) or main_script(keys) not in ("Latin", None):
+        return least_lost > 0.9
+    return rows >= 2_000 and least_lost > 0.99
+
+
 def _absent(diagnosis: Measurements, gaps: Gaps) -> Iterator[Finding]:
-    lost = gaps.lost_to("absent")
+    lost, rows = gaps.lost_to("absent"), diagnosis.result.model.rows
+    is_foreign = _is_foreign(lost, rows, gaps.sample_keys)
+    if is_foreign and HELDOUT in lost:  # then the model has a suite that fits, and the others do not matter
+        lost, is_foreign = {HELDOUT: lost[HELDOUT]}, False
     if not (hurt := _largest(lost, 1 - RELIABLE_COVERAGE)):
         return
-    rows = diagnosis.result.model.rows
     losses = ", ".join(f"{share(lost[name])} of {name}" for name in hurt)
     evidence = f"Absent words cost {losses}. The costliest are {_costliest(diagnosis, 'absent')}."
-    if rows >= 2_000 and min(lost.values()) > (0.99 if rows < _SMALL_VOCABULARY else 0.9):
-        title = f"The table's {rows:,} words are hardly ever the suites' words"
-        evidence += f" Its keys look like {', '.join(repr(key[:40]) for key in gaps.sample_keys)}."
-        remedy = "Check that the keys are words in the suites' language, or choose other suites with --suite."
+    if is_foreign:
+        keys = gaps.sample_keys[:: max(1, len(gaps.sample_keys) // 4)][-3:]
+        yield Finding(
+            kind="absent",
+            title=f"The table's {rows:,} words are hardly ever the suites' words",
+            evidence=f"{evidence} Its keys look like {', '.join(repr(key[:40]) for key in keys)}.",
+            remedy=suites_to_try(gaps.sample_keys, tried=diagnosis.result.suites),
+            weight=_mean(lost),
+        )
+        return
+    if hurt == [HELDOUT]:
+        title = "Many words of the held-out text are absent from the vocabulary"
+        remedy = "Split and clean that text as the training text was. If it is, lower min_count or add text."
+    elif not rows:
+        title = f"The model gives no vector for many words of {', '.join(hurt)}"
+        remedy = "Choose suites of its own language and domain."
     elif gaps.composes:
         title = f"Many answers of {', '.join(hurt)} are not among the model's whole words"
         remedy = "An answer cannot be composed from subwords. Lower min_count, or learn more pieces."

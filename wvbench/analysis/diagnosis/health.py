@@ -6,6 +6,7 @@ import numpy as np
 
 from wvbench.analysis.diagnosis.experiments import RatedPairs
 from wvbench.analysis.diagnosis.records import Correlation, Health
+from wvbench.analysis.diagnosis.variants import variant_closeness
 from wvbench.core.lookup import Lookup, Origin
 from wvbench.core.stats import Array
 from wvbench.core.threads import map_in_threads
@@ -50,6 +51,7 @@ def health(suites: Sequence[Outcomes], lookup: Lookup) -> Health:
         structureless=bool(shares) and shares[0] < 1.1 * random_share,
         at_chance=rated.at_chance if len(rated) else _hardly_any_right(suites),
         correlation=correlation,
+        variants=variant_closeness(lookup),
     )
 
 

@@ -9,16 +9,6 @@ from wvbench.results import Result
 from wvbench.tasks.scores import Record
 
 Cause = Literal["absent", "zero", "keys", "row-limit", "case", "joiner", "uncomposed", "several"]
-CAUSES: dict[Cause, str] = {
-    "absent": "absent",
-    "zero": "a zero vector",
-    "keys": "a prefix or tag on the keys",
-    "row-limit": "beyond the row limit",
-    "case": "another case",
-    "joiner": "another phrase joiner",
-    "uncomposed": "not composed from subwords",
-    "several": "several causes at once",
-}
 
 
 class Finding(Record):
@@ -97,6 +87,17 @@ class Correlation(Record):
     shift: Shift | None
 
 
+class Variants(Record):
+    """How often a word in these rows is closer to its stem or lower-case form than to an unrelated word."""
+
+    first_row: int
+    last_row: int
+    pairs: int
+    closer: float
+    """Chance is 0.5."""
+    example: tuple[str, str]
+
+
 class Health(Record):
     rows: int
     zero_rows: int
@@ -117,6 +118,7 @@ class Health(Record):
     """Whether no direction stands out more than in random numbers."""
     at_chance: bool
     correlation: Correlation
+    variants: list[Variants]
 
 
 class CorpusCoverage(Record):

@@ -3,9 +3,20 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from wvbench.analysis.diagnosis.records import CAUSES, Measurements
+from wvbench.analysis.diagnosis.records import Cause, Measurements
 from wvbench.render import figures
 from wvbench.render.blocks import Table, stacked
+
+_HOW_MISSING: dict[Cause, str] = {
+    "absent": "not in the vocabulary",
+    "zero": "with a zero vector",
+    "keys": "behind a prefix or tag",
+    "row-limit": "beyond the row limit",
+    "case": "stored in another case",
+    "joiner": "stored with another phrase joiner",
+    "uncomposed": "not composed from subwords",
+    "several": "for several causes at once",
+}
 
 
 def tables(diagnosis: Measurements, brief: bool = False) -> dict[str, list[Table]]:
@@ -14,7 +25,7 @@ def tables(diagnosis: Measurements, brief: bool = False) -> dict[str, list[Table
     groups = {
         "Coverage": [*_coverage(diagnosis, longest), *_corpus(diagnosis, longest)],
         "Mistakes": [*_parts(diagnosis), *_mistakes(diagnosis)],
-        "Health": [_health(diagnosis)],
+        "Health": [_health(diagnosis)] if diagnosis.health.rows else [],
     }
     shown = {heading: stacked(group) for heading, group in groups.items()}
     return {heading: group for heading, group in shown.items() if group}
@@ -44,17 +55,27 @@ def _coverage(diagnosis: Measurements, longest: int) -> Iterator[Table]:
     headers = ["word", ">items", "cause", "suites"]
     rows = []
     for missing in diagnosis.missing[:longest]:
-        rows.append([missing.word, f"{missing.items:,}", CAUSES[missing.cause], ", ".join(missing.suites)])
+        rows.append(
+            [missing.word, f"{missing.items:,}", _HOW_MISSING[missing.cause], ", ".join(missing.suites)]
+        )
         if (count := missing.corpus_count) is not None:
             keeps = "none" if not count else f"{count:,} or less"
             rows[-1] += [f"{count:,}", keeps if missing.cause == "absent" else figures.NONE]
-    causes = Counter(CAUSES[missing.cause] for missing in diagnosis.missing)
+    causes = Counter(missing.cause for missing in diagnosis.missing)
     yield Table(
         "Missing words, by the items that each costs",
         headers + ([">in the corpus", ">min_count to keep it"] if diagnosis.corpus else []),
         rows,
-        "In all: " + "; ".join(f"{cause}, {count:,}" for cause, count in causes.most_common()) + ".",
+        _missing_in_all(causes),
     )
+
+
+def _missing_in_all(causes: Counter[Cause]) -> str:
+    total = "One word is missing" if causes.total() == 1 else f"{causes.total():,} words are missing"
+    if causes.keys() <= {"absent"}:
+        return f"{total} from the vocabulary."
+    parts = [f"{count:,} {_HOW_MISSING[cause]}" for cause, count in causes.most_common()]
+    return f"{total}: {', '.join(parts)}."
 
 
 def _corpus(diagnosis: Measurements, longest: int) -> Iterator[Table]:
@@ -107,7 +128,7 @@ def _health(diagnosis: Measurements) -> Table:
     rows = {
         "zero rows": f"{health.zero_rows:,} of {health.rows:,}",
         "repeated rows": f"{health.repeated_rows:,}",
-        "norms": ", ".join(f"{name} {value:.3g}" for name, value in health.norms.items()),
+        "length of a vector": _lengths(health.norms),
         "variance in the mean": figures.share(health.mean_share),
         "in the top components": ", ".join(map(figures.share, health.component_shares)),
     }
@@ -119,6 +140,18 @@ def _health(diagnosis: Measurements) -> Table:
             "at chance" if health.at_chance else "above chance" if correlation.score > 0.1 else "low"
         )
         rows["after removing the mean"] = f"{centred}, and {trimmed} without the top component too"
+    if health.variants:
+        shares = ", ".join(f"{part.closer:.0%}" for part in health.variants)
+        rows["words close to their stem"] = f"{shares}, from the top of the file down; chance is 50%"
     return Table(
         "The table's health", ["measure", "value"], [[name, value] for name, value in rows.items() if value]
     )
+
+
+def _lengths(norms: dict[str, float]) -> str:
+    if not norms:
+        return ""
+    least, low, median, high, most = (f"{norm:.3g}" for norm in norms.values())
+    if least == most:
+        return f"all have length {least}"
+    return f"typically {median}; 98% are from {low} to {high}, the shortest is {least} and the longest {most}"

@@ -7,12 +7,13 @@ from wvbench.cli.flags import file_option, output_option
 from wvbench.cli.loading import LoadFlags
 from wvbench.cli.protocol import ProtocolFlags
 from wvbench.cli.reporting import ReportFlags
-from wvbench.cli.scoring import SuiteFlags
+from wvbench.cli.scoring import HeldoutFlags, SuiteFlags
 
 
 def run(
     vectors: Annotated[str, typer.Argument(help="A vector file in any format, or hf:org/name.")],
     suites: SuiteFlags,
+    heldout: HeldoutFlags,
     protocol: ProtocolFlags,
     reading: LoadFlags,
     reporting: ReportFlags,
@@ -26,8 +27,10 @@ def run(
     from wvbench.analysis.diagnosis.view import tables
     from wvbench.render.blocks import Line
     from wvbench.render.terminal import show
+    from wvbench.running.run import Run
 
-    page, loaded, rules = reporting.build(), suites.load(), protocol.build()
+    page, rules = reporting.build(), protocol.build()
+    loaded = Run(suites.suite or (), suite_options=suites.options(), heldout=heldout.load()).loaded_suites
     model = reading.load(vectors)
     diagnosis = diagnose(model, loaded, rules, corpus=corpus)
     show(diagnosis.view())
