@@ -15,8 +15,8 @@ from wvbench.render import figures
 from wvbench.render.blocks import Table
 from wvbench.running.models import Model, VectorsLike
 from wvbench.tasks.analogy.answering import excluded_rows
+from wvbench.tasks.analogy.methods import methods
 from wvbench.tasks.analogy.outcomes import METHODS
-from wvbench.tasks.analogy.search import methods
 
 Ranked = list[tuple[str, float]]
 

@@ -9,7 +9,7 @@ from typing import Any, Self
 
 from wvbench import __version__
 from wvbench.catalog import DEFAULT_SUITES
-from wvbench.core.errors import WvbenchError, unknown
+from wvbench.core.errors import unknown
 from wvbench.core.protocol import Protocol, as_protocol
 from wvbench.core.vectors import Vectors
 from wvbench.io.corpus import CorpusLike
@@ -17,7 +17,7 @@ from wvbench.running import store
 from wvbench.running.models import Model, VectorsLike
 from wvbench.running.workers import Workers
 from wvbench.tasks import registry
-from wvbench.tasks.context.suite import HELDOUT, load_heldout
+from wvbench.tasks.context.suite import load_heldout
 from wvbench.tasks.loading import LoadedSuite, SuiteLike, load_suites
 
 Suites = SuiteLike | Iterable[SuiteLike] | None
@@ -83,10 +83,7 @@ class Run:
 
     @cached_property
     def loaded_suites(self) -> list[LoadedSuite]:
-        suites = self.suites_or(DEFAULT_SUITES)
-        if HELDOUT in suites and not Path(HELDOUT).exists():
-            raise WvbenchError(f"the suite {HELDOUT} is made from your own text; give it with --heldout FILE")
-        return load_suites(suites, **self.suite_options)
+        return load_suites(self.suites_or(DEFAULT_SUITES), **self.suite_options)
 
     def prepared(self) -> Self:
         """With the suites read and the options checked, so that a slip shows before any model is loaded."""

@@ -29,9 +29,10 @@ class RatedPairs:
             if (rated := items.rated_pairs()) is None:
                 continue
             pairs, ratings = rated
-            stored = (items.sources[pairs] == Origin.STORED).all(axis=0)
+            word_rows = lookup.find(items.words).rows  # a function's words have none
+            stored = ((items.sources == Origin.STORED) & (word_rows >= 0))[pairs].all(axis=0)
             if (count := int(stored.sum())) >= _FEWEST:
-                rows.append(lookup.find(items.words).rows[pairs[:, stored]])
+                rows.append(word_rows[pairs[:, stored]])
                 human.append(stats.ranks(ratings[stored]) / count)
                 self._suite_scores.append((items.score(stored), count))
         # A pair that two suites hold is one piece of evidence.

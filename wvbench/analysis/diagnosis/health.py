@@ -7,7 +7,7 @@ import numpy as np
 from wvbench.analysis.diagnosis.experiments import RatedPairs
 from wvbench.analysis.diagnosis.records import Correlation, Health
 from wvbench.analysis.diagnosis.variants import variant_closeness
-from wvbench.core.lookup import Lookup, Origin
+from wvbench.core.lookup import Lookup
 from wvbench.core.stats import Array
 from wvbench.core.threads import map_in_threads
 from wvbench.core.vectors import Matrix, unit_rows
@@ -89,7 +89,8 @@ def _duplicate_words(suites: Sequence[Outcomes], hashes: Array, lookup: Lookup) 
     """Case variants count as one word, since sound tables often give them one vector."""
     words = list({lookup.fold(word): word for items in suites for word in items.words}.values())
     found = lookup.find(words)
-    repeats = np.unique(hashes[np.unique(found.rows[found.sources == Origin.STORED])], return_counts=True)[1]
+    rows = np.unique(found.rows[found.covered & (found.rows >= 0)])
+    repeats = np.unique(hashes[rows], return_counts=True)[1]
     return float(repeats[repeats > 1].sum() / max(repeats.sum(), 1))
 
 

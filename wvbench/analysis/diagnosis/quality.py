@@ -1,7 +1,7 @@
 """Findings about a table that is well formed, but knows less than it should."""
 
 from collections.abc import Iterator
-from statistics import median
+from statistics import mean
 
 from wvbench.analysis.diagnosis.records import Finding, Health, Measurements
 from wvbench.results import Result
@@ -12,14 +12,14 @@ _NEAR_CHANCE = 0.55
 _CLEARLY_CLOSE = 0.75
 _GOOD_CORRELATION = 0.3
 _FEWEST_HELD_OUT = 500
-_FAR_BELOW = 0.6  # of the weaker reference model's score
+_FAR_BELOW = 0.7  # of the weaker reference model's score
 _LEAST_REFERENCE = 0.1
 
 
 def quality_findings(diagnosis: Measurements) -> Iterator[Finding]:
     """The likeliest explanation first."""
     yield from _scrambled_variants(diagnosis.health)
-    yield from _heldout_at_chance(diagnosis)
+    yield from _heldout_at_chance(diagnosis.result)
     yield from _far_below_reference(diagnosis.result)
 
 
@@ -47,26 +47,18 @@ def _scrambled_variants(health: Health) -> Iterator[Finding]:
     )
 
 
-def _heldout_at_chance(diagnosis: Measurements) -> Iterator[Finding]:
-    scores = diagnosis.result.suites.get(HELDOUT)
+def _heldout_at_chance(result: Result) -> Iterator[Finding]:
+    scores = result.suites.get(HELDOUT)
     if scores is None or scores.metric != "auc" or scores.items is None or scores.covered < _FEWEST_HELD_OUT:
         return
     if (auc := scores.items.score(scores.items.covered)) >= _NEAR_CHANCE:
         return
-    if diagnosis.health.structureless:
-        cause = "the vectors look untrained"
-        remedy = "Check that training ran, and that the trained table was saved and not the initial one."
-    else:
-        cause = "the rows may be shuffled against their words"
-        remedy = (
-            "Check that the words and rows were saved in one order, and that the held-out lines are like "
-            "the training lines. If so, train longer or on more text."
-        )
     yield Finding(
         kind="chance",
-        title=f"The held-out score is near chance though the words are covered: {cause}",
-        evidence=f"The AUC on {scores.covered:,} hidden words is {auc:.2f}, where guessing gets 0.50.",
-        remedy=remedy,
+        title="The held-out score is near chance: the rows look shuffled against their words, or untrained",
+        evidence=f"The AUC on {scores.covered:,} covered words is {auc:.2f}, where guessing gets 0.50.",
+        remedy="Check that the trained table was saved, with its words and rows in one order, and that the "
+        "held-out lines are like the training lines. If so, train longer or on more text.",
         weight=1,
     )
 
@@ -80,7 +72,7 @@ def _far_below_reference(result: Result) -> Iterator[Finding]:
             ratios.append(scores.score / references[model])
             if ratios[-1] < _FAR_BELOW:
                 below.append(f"{scores.score:.2f} on {name}, where {model} has {references[model]:.2f}")
-    if not ratios or median(ratios) >= _FAR_BELOW:
+    if not ratios or mean(ratios) >= _FAR_BELOW:
         return
     epochs = (result.model.training or {}).get("epochs")
     trained = f"It was trained for {epochs} epoch{'s' * (epochs != 1)}. " if epochs else ""
@@ -90,5 +82,5 @@ def _far_below_reference(result: Result) -> Iterator[Finding]:
         evidence=f"{trained}It scores {'; '.join(below[:5])}.",
         remedy="Train for more epochs (5 to 15 on a small corpus) or on more text; `wvbench sweep` tries "
         "settings for you. If the text is of a narrow domain, judge the model with --heldout FILE instead.",
-        weight=(1 - max(median(ratios), 0)) / 2,
+        weight=(1 - max(mean(ratios), 0)) / 2,
     )

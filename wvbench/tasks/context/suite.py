@@ -1,5 +1,7 @@
 """The suite that a user's held-out text makes."""
 
+import hashlib
+import json
 from typing import Any
 
 from wvbench.catalog.about import SuiteData
@@ -30,5 +32,6 @@ def load_heldout(
     given = {"column": column, "encoding": encoding, "split": split, "subset": subset}
     reading: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
     items = hide_words(CorpusText(corpus, **reading))
-    about = SuiteData(title="Held-out text", task="context", sha256=items.digest(), items=len(items))
+    digest = hashlib.sha256(json.dumps(items.digest()).encode()).hexdigest()  # as `load_suites` makes it
+    about = SuiteData(title="Held-out text", task="context", sha256=digest, items=len(items))
     return LoadedSuite(HELDOUT, about, items, files=tuple(paths_in(corpus)))
