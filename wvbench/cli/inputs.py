@@ -1,19 +1,16 @@
 """The files that a command will read, found from its arguments before it reads them."""
 
-import os
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from wvbench import formats
-from wvbench.analysis.gate.rules import find_config, rule_table
 from wvbench.core.errors import WvbenchError
 from wvbench.formats.finding import classify
+from wvbench.io.addresses import local_path, split_name
 from wvbench.io.outputs import Output, is_within
 from wvbench.io.source import DiskSource
-from wvbench.running.models import ENCODER
-from wvbench.running.naming import entries, split_name
 
 _TEXTS = ("corpus", "heldout")  # every file in such a folder is read
 _NO_PATHS = ("member", "tensor", "format", "to")
@@ -22,6 +19,8 @@ _NO_PATHS = ("member", "tensor", "format", "to")
 class Inputs:
     def __init__(self, values: Mapping[str, Any], outputs: list[Output]) -> None:
         if "config" in values:
+            from wvbench.analysis.gate.rules import find_config
+
             values = {**values, "config": values["config"] or find_config()}
         self._member = values.get("member") or ""
         self._outputs = [output.path for output in outputs]
@@ -29,8 +28,7 @@ class Inputs:
         self._named = list(_paths([values[name] for name in values if name not in _NO_PATHS], Path()))
         for path in self._named:  # it grows, as rules name a suite's TOML, and that names its data
             if path.suffix == ".toml" and path.is_file():
-                with suppress(WvbenchError):  # the command itself says what is wrong with it
-                    self._named += set(_paths(rule_table(path), path.parent)) - set(self._named)
+                self._named += _paths_in_toml(path) - set(self._named)
 
     def read(self) -> Iterator[Path]:
         """The files that are named, and the models and results in the folders that are."""
@@ -52,9 +50,16 @@ class Inputs:
                         yield from formats.source_files(path).values()
 
     def _models_in(self, folder: Path) -> Iterator[Path]:
-        if any(output.exists() and is_within(output, folder) for output in self._outputs):
-            for entry in set(entries(folder, self._outputs)) - {folder}:
+        """Those that an output could replace. A folder that is one model may still take a new file."""
+        if not any(output.exists() and is_within(output, folder) for output in self._outputs):
+            return
+        from wvbench.running.naming import entries
+
+        for entry in entries(folder, self._outputs):
+            if entry != folder:
                 yield from self._models_in(entry) if entry.is_dir() else [entry]
+            elif any(output.exists() and output.samefile(folder) for output in self._outputs):
+                yield folder
 
 
 def _paths(value: object, start: Path) -> Iterator[Path]:
@@ -62,8 +67,13 @@ def _paths(value: object, start: Path) -> Iterator[Path]:
     if isinstance(value, Mapping | list | tuple):
         for part in value.values() if isinstance(value, Mapping) else value:
             yield from _paths(part, start)
-    elif isinstance(value, str | Path) and value:
-        address = split_name(str(value))[1].removeprefix(ENCODER)
-        path = start / os.path.expanduser(address)  # noqa: PTH111 (as `load` does)
-        if os.access(path, os.F_OK):
-            yield path.resolve() if ".." in path.parts else path
+    elif isinstance(value, str | Path) and (path := local_path(split_name(str(value))[1], start)):
+        yield path.resolve() if ".." in path.parts else path
+
+
+def _paths_in_toml(path: Path) -> set[Path]:
+    from wvbench.analysis.gate.rules import rule_table
+
+    with suppress(WvbenchError):  # the command itself says what is wrong with it
+        return set(_paths(rule_table(path), path.parent))
+    return set()

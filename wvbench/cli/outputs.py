@@ -19,14 +19,14 @@ def _takes_summary(path: Path) -> object:
 
     if path.suffix.lower() in ("", ".md", ".markdown"):
         return "\0" not in path.read_text("utf-8") and not holds_vectors(path) and not _is_result(path)
-    return text_kind("a summary", r"(?ms)^### .*^Protocol: ").found_at(path)
+    return text_kind("a summary", r"(?m)^Protocol: .*\|case:").found_at(path)
 
 
 _KINDS = {
     "report": text_kind("a report", r"Made by wvbench \d.*\s*(\Z|</footer>)| · wvbench \w+</title>"),
     "csv": text_kind("a CSV table of scores", r"\A.*,protocol\r?\n"),
     "markdown": text_kind("a Markdown table of scores", r"\A.*\n\n(\|.*\n)+\n.*Protocol: .*\s*\Z"),
-    "latex": text_kind("a LaTeX table of scores", r"\A% Needs \\usepackage\{booktabs\}\.\n%.*Protocol: "),
+    "latex": text_kind("a LaTeX table of scores", r"\A% Needs \\usepackage\{booktabs(?s:.*)Protocol: "),
     "junit": text_kind("a gate's JUnit file", r'\A<\?xml.*\n<testsuites .*\n *<testsuite .*name="wvbench '),
     "summary": Kind("a Markdown file to add to", _takes_summary),
 }

@@ -15,7 +15,7 @@ from typing import NamedTuple
 from wvbench.core.errors import WvbenchError
 from wvbench.io.files import StrPath, is_stream, writing
 
-_LARGEST_TEXT = 1 << 28
+_LARGEST_TEXT = 1 << 26
 
 
 class Kind(NamedTuple):

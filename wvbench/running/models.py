@@ -15,11 +15,10 @@ from wvbench import formats
 from wvbench.core.baselines import RANDOM, random_like
 from wvbench.core.errors import WvbenchError
 from wvbench.core.vectors import Vectors
+from wvbench.io.addresses import ENCODER, local_path
 from wvbench.io.files import StrPath, sha256
 from wvbench.results import Result
 from wvbench.running.adapters import InMemory, as_vectors
-
-ENCODER = "encoder:"
 
 VectorsLike = StrPath | InMemory
 """A path, a name such as `hf:org/name`, or vectors in memory."""
@@ -47,8 +46,7 @@ class Model:
     @property
     def local_path(self) -> Path | None:
         """Its file or folder, if it has one on this machine."""
-        path = os.path.expanduser((self.address or "").removeprefix(ENCODER))  # noqa: PTH111 (as `load` does)
-        return Path(path) if os.access(path, os.F_OK) else None
+        return local_path(self.address or "")
 
     @property
     def is_random(self) -> bool:

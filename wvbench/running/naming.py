@@ -1,7 +1,6 @@
 """From what a user lists (vectors, saved results, folders of either) to models with distinct names."""
 
 import os
-import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -13,14 +12,13 @@ from typing import Any
 from wvbench import formats
 from wvbench.core.errors import WvbenchError
 from wvbench.core.vectors import Vectors
+from wvbench.io.addresses import split_name
 from wvbench.io.outputs import is_within
 from wvbench.results import Result
 from wvbench.running.adapters import name_of
-from wvbench.running.models import ENCODER, Model, ModelLike
+from wvbench.running.models import Model, ModelLike
 
 Models = ModelLike | Iterable[ModelLike] | Mapping[str, ModelLike]
-
-_SCHEMES = ("hf:", "baseline:", ENCODER)
 
 
 def gather(
@@ -62,17 +60,6 @@ def gather(
     return _distinctly_named(found)
 
 
-def split_name(argument: str) -> tuple[str | None, str]:
-    """The two parts of NAME=PATH. A path that exists is never split, and either part may hold an = sign."""
-    if _is_address(argument):
-        return None, argument
-    for sign in re.finditer("=", argument):
-        name, address = argument[: sign.start()].strip(), argument[sign.end() :]
-        if name and _is_address(address):
-            return name, os.path.expanduser(address)  # noqa: PTH111 (the shell does not, after an = sign)
-    return None, argument
-
-
 def entries(folder: Path, outputs: Iterable[Path | None] = ()) -> list[Path]:
     """The folder if it is one model, or else the models and results in it.
 
@@ -98,10 +85,6 @@ def one_model(source: ModelLike, reading: Mapping[str, Any]) -> Model:
     if len(models) != 1:
         raise WvbenchError(f"{source}: holds {len(models)} models where one is needed")
     return models[0]
-
-
-def _is_address(text: str) -> bool:
-    return text.startswith(_SCHEMES) or os.path.lexists(os.path.expanduser(text))  # noqa: PTH111
 
 
 def _expanded(source: ModelLike, outputs: Iterable[Path | None]) -> Sequence[ModelLike]:

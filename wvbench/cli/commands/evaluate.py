@@ -12,7 +12,7 @@ from wvbench.core.errors import BatchError, WvbenchError
 
 def run(
     vectors: Annotated[
-        list[str], typer.Argument(help="Vector files in any format, folders, or hf:org/name.")
+        list[str], typer.Argument(help="Vector files, folders, or hf:org/name. NAME=PATH names one.")
     ],
     scoring: RunFlags,
     workers: WorkerFlags,
@@ -25,6 +25,7 @@ def run(
     """Score vectors on similarity, analogy and probe suites."""
     from wvbench.analysis.compare import Comparison
     from wvbench.io.files import write_json
+    from wvbench.render.blocks import Line, signature
     from wvbench.render.terminal import show
     from wvbench.results import Result
     from wvbench.running.batch import score_all
@@ -36,12 +37,13 @@ def run(
     several = len(models) > 1
 
     def show_result(result: Result) -> None:
-        show(result.view(brief=several))
-        if several:
-            print()
+        *scores, protocol = result.view(brief=several)
+        show([*scores, Line() if several else protocol])
 
     scoring = replace(scoring, workers=workers.build(), out=out, extract=page.words if page else None)
     batch = score_all(models, scoring, show_result)
+    if several:
+        show(dict.fromkeys(signature(result.protocol) for result in batch.results))
     if json and batch.results:
         saved = [result.to_dict() for result in batch.results]
         write_json(json, saved if several else saved[0])
