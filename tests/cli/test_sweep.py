@@ -168,6 +168,7 @@ def test_a_sweep_goes_on_after_running_out_of_memory(cli, monkeypatch):
 
 
 def test_a_gpu_gets_one_process_unless_more_are_asked_for(monkeypatch):
+    monkeypatch.setattr("torch.cuda.is_available", lambda: True)
     monkeypatch.setattr("torch.cuda.device_count", lambda: 1)
     monkeypatch.setenv("OMP_NUM_THREADS", "8")
     jobs = [

@@ -6,9 +6,11 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import cache
+from importlib import import_module
 from typing import TypeVar
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 Job = TypeVar("Job")
 Outcome = TypeVar("Outcome")
@@ -34,9 +36,16 @@ def thread_count() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+@cache
+def _blas() -> ThreadpoolController:
+    """Found once, since searching the loaded libraries takes milliseconds."""
+    import_module("numpy")
+    return ThreadpoolController().select(user_api="blas")
+
+
 def map_in_threads(work: Callable[[Job], Outcome], jobs: Iterable[Job]) -> list[Outcome]:
     """Run the jobs on every core. BLAS gets one thread each, so element-wise steps run in parallel too."""
-    with threadpool_limits(1, user_api="blas"), ThreadPoolExecutor(thread_count()) as pool:
+    with _blas().limit(limits=1), ThreadPoolExecutor(thread_count()) as pool:
         return list(pool.map(work, jobs))
 
 

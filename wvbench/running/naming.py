@@ -38,9 +38,9 @@ def gather(
     )  # as a string or an encoder has
     sources: Any = listed if isinstance(listed, Iterable) and not is_one else [listed]
     named = [split_name(source) if isinstance(source, str) else (None, source) for source in sources]
-    for name, times in Counter(name for name, _ in named if name).items():
+    for given, times in Counter(name for name, _ in named if name).items():
         if times > 1:
-            raise WvbenchError(f"the name {name!r} is given to {times} inputs")
+            raise WvbenchError(f"the name {given!r} is given to {times} inputs")
     found: list[tuple[Model, str | None]] = []
     for name, source in named:
         own: list[tuple[Model, str | None]] = []

@@ -17,12 +17,13 @@ from wvbench.analysis.gate.selection import Selection, select
 from wvbench.analysis.gate.vocabulary import ROW_COUNT, VOCABULARY, churn, drift_between, vocabulary_findings
 from wvbench.core.errors import WvbenchError
 from wvbench.core.protocol import Protocol
+from wvbench.io.addresses import split_name
 from wvbench.io.files import StrPath
 from wvbench.results import Result
 from wvbench.results.comparability import refuse_incomparable
 from wvbench.running.batch import score_all
 from wvbench.running.models import ModelLike, VectorsLike
-from wvbench.running.naming import one_model, split_name
+from wvbench.running.naming import one_model
 from wvbench.running.run import Heldout, Run, Suites
 from wvbench.tasks.registry import scale_of
 from wvbench.tasks.scores import RELIABLE_COVERAGE
