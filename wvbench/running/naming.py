@@ -33,9 +33,8 @@ def gather(
     """
     if isinstance(listed, Mapping):
         return [replace(one_model(source, reading), name=str(name)) for name, source in listed.items()]
-    is_one = isinstance(listed, Vectors | Result) or hasattr(
-        listed, "encode"
-    )  # as a string or an encoder has
+    # A string and an encoder can be iterated too, and both have `encode`.
+    is_one = isinstance(listed, Vectors | Result) or hasattr(listed, "encode")
     sources: Any = listed if isinstance(listed, Iterable) and not is_one else [listed]
     named = [split_name(source) if isinstance(source, str) else (None, source) for source in sources]
     for given, times in Counter(name for name, _ in named if name).items():
@@ -51,12 +50,7 @@ def gather(
                 if problems is None:
                     raise
                 problems.append(error)
-        if name:
-            own = [
-                (replace(model, name=f"{name}/{model.name}" if len(own) > 1 else name), None)
-                for model, _ in own
-            ]
-        found += own
+        found += _called(name, own) if name else own
     return _distinctly_named(found)
 
 
@@ -85,6 +79,13 @@ def one_model(source: ModelLike, reading: Mapping[str, Any]) -> Model:
     if len(models) != 1:
         raise WvbenchError(f"{source}: holds {len(models)} models where one is needed")
     return models[0]
+
+
+def _called(name: str, found: list[tuple[Model, str | None]]) -> list[tuple[Model, str | None]]:
+    """Several models under one name keep their own after it. Their paths no longer tell them apart."""
+    return [
+        (replace(model, name=f"{name}/{model.name}" if len(found) > 1 else name), None) for model, _ in found
+    ]
 
 
 def _expanded(source: ModelLike, outputs: Iterable[Path | None]) -> Sequence[ModelLike]:
