@@ -46,11 +46,7 @@ class EncodedCorpus:
 
     def read(self, spans: NDArray[np.int64]) -> NDArray[np.int32]:
         """One row of ids for each of the numbered spans."""
-        # Reading a span can page in megabytes around it. Short-lived maps keep that from adding up.
-        shape = self.span_count, self.span_length
-        groups = np.array_split(spans, len(spans) // 32 + 1)
-        with (self.folder / IDS).open("rb") as file:
-            return np.concatenate([np.memmap(file, ID_TYPE, "r", shape=shape)[group] for group in groups])
+        return read_spans(self.folder / IDS, ID_TYPE, self.span_length, spans)
 
     def text(self) -> Iterator[str]:
         """The cleaned text again, one span at a time."""
@@ -58,3 +54,14 @@ class EncodedCorpus:
         words[LINE_END] = "\n"
         for span in range(self.span_count):
             yield "".join(f"{words[word_id]} " for word_id in self.read(np.array([span]))[0].tolist())
+
+
+def read_spans(path: Path, dtype: np.dtype[Any], span_length: int, spans: NDArray[np.int64]) -> NDArray[Any]:
+    """The numbered rows of a file that holds rows of `span_length` values."""
+    rows = np.empty((len(spans), span_length), dtype)
+    with path.open("rb") as file:
+        # Reading a row can page in megabytes around it. Short-lived maps keep that from adding up.
+        for start in range(0, len(spans), 32):
+            mapped = np.memmap(file, dtype, "r").reshape(-1, span_length)
+            np.take(mapped, spans[start : start + 32], axis=0, out=rows[start : start + 32], mode="clip")
+    return rows

@@ -72,8 +72,8 @@ class CorpusText:
             yield from filter(None, map(str.split, block.split("\n")))
 
     def _read(self, part: Any) -> Iterator[str]:
-        if not isinstance(part, Path) or records.found_at(part):
-            documents = records.documents(part, self.column, self.split, self.subset)
+        if not isinstance(part, Path) or records.is_data_set(part):
+            documents = records.data_set_texts(part, self.column, self.split, self.subset)
             yield from self._hashed(_as_lines(documents, _name(part)))
         elif EncodedCorpus.found_at(part):
             yield from self._hashed(EncodedCorpus(part).text())
@@ -84,12 +84,21 @@ class CorpusText:
                     yield from self._read(path)
         else:
             try:
-                yield from self._decode(part)
+                yield from self._spreadsheet(part) if records.is_spreadsheet(part) else self._decode(part)
             except (OSError, WvbenchError) as error:
                 raise WvbenchError(f"{part}: {getattr(error, 'strerror', None) or error}") from error
 
+    def _spreadsheet(self, path: Path) -> Iterator[str]:
+        codec = _codec(self.encoding)
+        with unwrap(DiskSource(path)).open() as stream, io.TextIOWrapper(stream, codec) as file:
+            try:
+                yield from self._hashed(_as_lines(records.spreadsheet_texts(file, self.column), path.name))
+            except UnicodeError as error:
+                raise self._undecodable("it") from error
+
     def _decode(self, path: Path) -> Iterator[str]:
-        decoder, line, at_end = _decoder(self.encoding), 1, False
+        decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(_codec(self.encoding))(), True)
+        line, at_end = 1, False
         with unwrap(DiskSource(path)).open() as stream:
             while not at_end:
                 data = stream.read(BLOCK_SIZE)
@@ -99,10 +108,7 @@ class CorpusText:
                     piece = decoder.decode(data, final=at_end)
                 except UnicodeError as error:
                     line += data.count(b"\n", 0, getattr(error, "start", 0))
-                    problem = (
-                        f"line {line} is not {self.encoding} text; save it as UTF-8 or name its encoding"
-                    )
-                    raise WvbenchError(problem) from error
+                    raise self._undecodable(f"line {line}") from error
                 if "\0" in piece and not self.allow_nul:
                     line += piece.count("\n", 0, piece.index("\0"))
                     raise WvbenchError(
@@ -112,6 +118,9 @@ class CorpusText:
                 line += piece.count("\n")
                 yield piece
         yield "\n"
+
+    def _undecodable(self, place: str) -> WvbenchError:
+        return WvbenchError(f"{place} is not {self.encoding} text; save it as UTF-8 or name its encoding")
 
     def _hashed(self, pieces: Iterable[str]) -> Iterator[str]:
         for piece in pieces:
@@ -146,13 +155,12 @@ def _name(part: object) -> str:
     return part if isinstance(part, str) else type(part).__name__
 
 
-def _decoder(encoding: str) -> io.IncrementalNewlineDecoder:
+def _codec(encoding: str) -> str:
     try:
         "a".encode(encoding)  # refuses unknown names, and codecs such as "hex" that do not give text
     except LookupError as error:
         raise WvbenchError(f"unknown encoding {encoding!r}") from error
-    codec = "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
-    return io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(codec)(), translate=True)
+    return "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
 
 
 def _as_lines(documents: Iterable[Any], name: str) -> Iterator[str]:
