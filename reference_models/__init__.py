@@ -1,6 +1,6 @@
-"""word2vec in torch: CBOW, skip-gram and their subword forms.
+"""Trainers in torch: skip-gram and CBOW, with or without subwords, and GloVe.
 
-To learn the method, read `sampling`, `models`, `optimizers` and `trainer`, in that order.
+To learn the method, read `models.base`, `models.word2vec`, `optimizers` and `trainer`, in that order.
 """
 
 from importlib import import_module
@@ -11,17 +11,28 @@ from wvbench.core.errors import needs_extra
 
 if TYPE_CHECKING:
     from reference_models.corpus.encoding import encode
-    from reference_models.models import CBOW, SkipGram
+    from reference_models.models import CBOW, GloVe, SkipGram
     from reference_models.sweeping import sweep
     from reference_models.training import train
     from wvbench.io.corpus import EncodedCorpus
 
-__all__ = ["CBOW", "EncodedCorpus", "Preparation", "Settings", "SkipGram", "encode", "sweep", "train"]
+__all__ = [
+    "CBOW",
+    "EncodedCorpus",
+    "GloVe",
+    "Preparation",
+    "Settings",
+    "SkipGram",
+    "encode",
+    "sweep",
+    "train",
+]
 
 # Imported on first use, so that the settings can be read without torch.
 _MODULES = {
     "CBOW": "models",
     "EncodedCorpus": "corpus.encoding",
+    "GloVe": "models",
     "SkipGram": "models",
     "encode": "corpus.encoding",
     "sweep": "sweeping",

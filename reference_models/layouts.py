@@ -11,7 +11,7 @@ from torch import Tensor
 from torch.nn.functional import normalize
 
 from reference_models.corpus.selection import Selection
-from reference_models.models import Word2Vec
+from reference_models.models import Model
 from reference_models.pieces import cut_words, learn_tokenizer
 from reference_models.settings import Settings
 from reference_models.tables import Bags
@@ -22,9 +22,11 @@ from wvbench.core.subwords.ngrams import FastTextRule
 from wvbench.core.subwords.tokens import token_vectors
 from wvbench.core.vectors import Matrix, Vectors
 from wvbench.formats.names import training_record
+from wvbench.formats.outputs import tokenizer_model_outputs, vector_outputs
 from wvbench.formats.readers import fasttext
 from wvbench.formats.tokenizer_model import write_tokenizer_model
 from wvbench.io.files import write_text
+from wvbench.io.outputs import Output
 
 MOST_SHATTERED = 0.25
 
@@ -40,17 +42,19 @@ class Words:
         self.text, self.settings = text, settings
 
     @staticmethod
-    def check_output(path: Path) -> None:
-        formats.check_writable(path)
+    def outputs(path: Path) -> list[Output]:
+        """The files that `save` writes."""
+        return vector_outputs(path)
 
-    def vectors(self, model: Word2Vec) -> Vectors:
+    def vectors(self, model: Model) -> Vectors:
         return Vectors(self.text.words, self._exported(model.input, model))
 
-    def save(self, vectors: Vectors, model: Word2Vec, path: Path) -> None:
+    def save(self, vectors: Vectors, model: Model, path: Path) -> None:
         formats.save(vectors, path)
 
-    def _exported(self, inputs: Tensor, model: Word2Vec) -> Matrix:
+    def _exported(self, inputs: Tensor, model: Model) -> Matrix:
         table = inputs + model.output if self.settings.export == "sum" else inputs
+        table = table[:, : self.settings.dim].contiguous()  # without GloVe's biases
         return _array(normalize(table) if self.settings.normalize else table)
 
 
@@ -79,13 +83,14 @@ class Ngrams(Words):
         self.bags = _bags(rows, offsets + np.arange(len(offsets)), len(own) + len(self.used_buckets))
 
     @staticmethod
-    def check_output(path: Path) -> None:
+    def outputs(path: Path) -> list[Output]:
         if formats.check_writable(path) != "word2vec-binary" or path.suffix.lower() != ".bin":
             raise WvbenchError(
                 f"{path}: only a .bin keeps the n-grams; `wvbench convert` can turn it into text"
             )
+        return vector_outputs(path)
 
-    def vectors(self, model: Word2Vec) -> Vectors:
+    def vectors(self, model: Model) -> Vectors:
         count = len(self.text.words)
         self.table = np.zeros((count + self.rule.buckets, self.settings.dim), np.float32)
         self.table[:count] = _array(model.input[:count])
@@ -96,7 +101,7 @@ class Ngrams(Words):
         self.table[:count] += (exported - _array(means)) * _array(self.bags.sizes)[:, None].astype(np.float32)
         return Vectors(self.text.words, exported, composer=NgramComposer(self.table, self.rule, first=count))
 
-    def save(self, vectors: Vectors, model: Word2Vec, path: Path) -> None:
+    def save(self, vectors: Vectors, model: Model, path: Path) -> None:
         names = "minn", "maxn", "buckets", "model", "window", "epochs", "min_count", "negative", "sample"
         header = {name: getattr(self.settings, name) for name in names}
         fasttext.write_model(
@@ -126,16 +131,17 @@ class Pieces(Words):
             warn(f"{shattered:.0%} of the words shatter into single characters; raise --pieces")
 
     @staticmethod
-    def check_output(path: Path) -> None:
+    def outputs(path: Path) -> list[Output]:
         if path.is_file() or (path.suffix[1:].isalpha() and not path.is_dir()):
             raise WvbenchError(
                 f"{path}: a model with a tokenizer is saved as a folder; name one, with no extension"
             )
+        return tokenizer_model_outputs(path)
 
-    def vectors(self, model: Word2Vec) -> Vectors:
+    def vectors(self, model: Model) -> Vectors:
         return token_vectors(self.tokenizer, self._exported(model.input, model))
 
-    def save(self, vectors: Vectors, model: Word2Vec, path: Path) -> None:
+    def save(self, vectors: Vectors, model: Model, path: Path) -> None:
         write_tokenizer_model(path, self.tokenizer, vectors.matrix)
         _write_record(vectors, path)
 

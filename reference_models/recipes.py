@@ -1,10 +1,10 @@
-"""The measured defaults for whatever the user leaves open. docs/training.md has the measurements."""
+"""The defaults for whatever the user leaves open."""
 
 from dataclasses import replace
 from typing import NamedTuple
 
 from reference_models.corpus.selection import Selection
-from reference_models.sampling import keep_chances
+from reference_models.models.tiles import keep_chances
 from reference_models.settings import Settings
 
 
@@ -12,40 +12,73 @@ class Recipe(NamedTuple):
     lr: float
     clip: float
     input_gain: float = 1.0
-    """How much faster the input table learns than the output table."""
+    """The input table's gradients are multiplied by this."""
+    output_gain: float = 1.0
 
 
 RECIPES = {
-    ("skipgram", "adagrad"): Recipe(lr=0.09, clip=30, input_gain=1.5),
-    ("skipgram", "sgd"): Recipe(lr=0.08, clip=10, input_gain=1.5),
-    ("skipgram", "adam"): Recipe(lr=0.03, clip=0),
-    ("cbow", "adagrad"): Recipe(lr=0.175, clip=20, input_gain=2.5),
-    ("cbow", "sgd"): Recipe(lr=0.15, clip=7, input_gain=2.5),
-    ("cbow", "adam"): Recipe(lr=0.03, clip=0),
+    ("skipgram", "negative"): {
+        "adagrad": Recipe(lr=0.09, clip=30, input_gain=1.5),
+        "sgd": Recipe(lr=0.08, clip=10, input_gain=1.5),
+        "adam": Recipe(lr=0.03, clip=0),
+    },
+    ("cbow", "negative"): {
+        "adagrad": Recipe(lr=0.175, clip=20, input_gain=2.5),
+        "sgd": Recipe(lr=0.15, clip=7, input_gain=2.5),
+        "adam": Recipe(lr=0.03, clip=0),
+    },
+    ("skipgram", "hierarchical"): {
+        "adagrad": Recipe(lr=0.07, clip=30, input_gain=1.5),
+        "sgd": Recipe(lr=0.06, clip=10, input_gain=1.5),
+        "adam": Recipe(lr=0.03, clip=0),
+    },
+    ("cbow", "hierarchical"): {
+        "adagrad": Recipe(lr=0.15, clip=20, input_gain=2.5),
+        "sgd": Recipe(lr=0.1, clip=7, input_gain=2.5),
+        "adam": Recipe(lr=0.03, clip=0),
+    },
+    ("glove", "negative"): {
+        "adagrad": Recipe(lr=0.15, clip=5, input_gain=5, output_gain=5),
+        "sgd": Recipe(lr=0.3, clip=2),
+        "adam": Recipe(lr=0.03, clip=0),
+    },
 }
-LARGEST_BATCH = {"cpu": 3072, "cuda": 16384}
 FEWEST_STEPS_IN_EPOCH = 200
-MOST_REPEATS = 4
-"""How often, on average, a batch may repeat a word. Up to four threads each have a batch under way."""
+MOST_REPEATS = {"cpu": 4, "cuda": 16}
+"""How often, on average, a batch may repeat a word. On a CPU, up to four batches are under way at once."""
 MOST_BUCKETS = 2_000_000
+
+
+def recipe_for(settings: Settings) -> Recipe:
+    return RECIPES[settings.model, settings.objective][settings.optimizer]
 
 
 def completed(settings: Settings, text: Selection, device_type: str) -> Settings:
     """The settings with every open choice made."""
-    recipe = RECIPES[settings.model, settings.optimizer]
+    recipe = recipe_for(settings)
     return replace(
         settings,
         lr=settings.lr or recipe.lr,
         clip=recipe.clip if settings.clip is None else settings.clip,
-        batch=settings.batch or min(LARGEST_BATCH[device_type], _batch_for(text, settings.sample)),
+        batch=settings.batch or _batch_for(text, settings, device_type),
         buckets=settings.buckets or min(MOST_BUCKETS, 30 * len(text.words)),
-        export=settings.export or ("sum" if settings.subword == "none" else "input"),
+        export=settings.export or ("sum" if settings.subword == "none" and settings.can_sum else "input"),
     )
 
 
-def _batch_for(text: Selection, sample: float) -> int:
+def largest_batch(settings: Settings) -> int:
+    """A GPU needs large batches to be busy. On a CPU, a batch's rows should stay in the cache."""
+    if settings.device != "cpu":
+        return 32_768
+    if settings.subword != "none":  # a larger batch shares more of its subwords
+        return 3072
+    rows_per_word = 12 if settings.objective == "hierarchical" else 1
+    return min(3072, max(1024, 460_800 // (settings.dim * rows_per_word)))
+
+
+def _batch_for(text: Selection, settings: Settings, device_type: str) -> int:
     """A batch's gradients are all computed before any is applied, so a word that it repeats overshoots."""
-    kept = text.counts * keep_chances(text.counts, sample)
+    kept = text.counts * keep_chances(text.counts, settings.sample)
     same_word_chance = ((kept / kept.sum()) ** 2).sum()
-    uncrowded = max(512, MOST_REPEATS / same_word_chance)
-    return int(max(64, min(uncrowded, kept.sum() / FEWEST_STEPS_IN_EPOCH)))
+    uncrowded = max(512, MOST_REPEATS[device_type] / same_word_chance)
+    return int(max(64, min(uncrowded, kept.sum() / FEWEST_STEPS_IN_EPOCH, largest_batch(settings))))

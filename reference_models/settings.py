@@ -37,11 +37,15 @@ class Preparation:
 class Settings:
     """The model and how it is fitted. None leaves the choice to the trainer."""
 
-    model: Literal["skipgram", "cbow"] = _setting("skipgram", "The model to train.")
+    model: Literal["skipgram", "cbow", "glove"] = _setting("skipgram", "The model to train.")
+    objective: Literal["negative", "hierarchical"] = _setting(
+        "negative", "Negative sampling or hierarchical softmax, for skipgram and cbow."
+    )
     dim: int = _setting(100, "The length of a vector.", ge=1, le=10_000)
     window: int = _setting(5, "The most neighbours on each side of a word.", ge=1, le=100)
     negative: int = _setting(5, "Noise words for each real one.", ge=1, le=1000)
     sample: float = _setting(1e-4, "Thin out words above this frequency; 0 keeps all.", ge=0)
+    x_max: float = _setting(10.0, "The count from which GloVe gives a pair full weight.", gt=0)
     min_count: int = _setting(5, "Drop words that are rarer than this.", ge=1, le=10**12)
     epochs: int = _setting(5, "Passes over the corpus.", ge=1, le=100_000)
     seed: int = _setting(0, "The seed of every random choice.", ge=0, le=2**63 - 1)
@@ -58,7 +62,7 @@ class Settings:
     buckets: int | None = _setting(None, "Rows that n-grams hash to; by default 30 a word.", ge=1, le=10**9)
     pieces: int = _setting(30_000, "The most pieces that a tokenizer learns.", ge=2, le=10**7)
     export: Literal["input", "sum"] | None = _setting(
-        None, "The input table, or the sum of both; by default the sum, but input with subwords."
+        None, "The input table, or the sum of both; by default the sum where that suits the model."
     )
     normalize: bool = _setting(False, "Give each vector length 1.")
     device: str = _setting("cpu", "cpu, cuda or cuda:N.")
@@ -70,16 +74,26 @@ class Settings:
                 object.__setattr__(self, setting.name, _validated(setting, value))
         if self.minn > self.maxn:
             raise WvbenchError(f"minn ({self.minn}) must not be above maxn ({self.maxn})")
-        if self.export == "sum" and self.learns_tokenizer:
-            raise WvbenchError(f"a {self.subword} model's rows are pieces, so export must be 'input'")
+        if self.export == "sum" and not self.can_sum:
+            reason = "input rows are pieces" if self.learns_tokenizer else "output rows are nodes of a tree"
+            raise WvbenchError(f"this model's {reason}, not words, so export must be 'input'")
+        if self.model == "glove" and (self.objective, self.subword) != ("negative", "none"):
+            raise WvbenchError("--objective and --subword are for skipgram and cbow, not for glove")
 
     @property
     def learns_tokenizer(self) -> bool:
         return self.subword not in ("none", "ngram")
 
+    @property
+    def can_sum(self) -> bool:
+        """Whether a word has both an input and an output vector."""
+        return not self.learns_tokenizer and self.objective != "hierarchical"
+
     def in_effect(self) -> dict[str, Any]:
-        """The settings, without those of the subword kinds that are not in use."""
-        unused = [] if self.subword == "ngram" else ["minn", "maxn", "buckets"]
+        """The settings, without those that this model ignores."""
+        unused = ["objective", "negative", "sample"] if self.model == "glove" else ["x_max"]
+        unused += ["negative"] if self.objective == "hierarchical" else []
+        unused += [] if self.subword == "ngram" else ["minn", "maxn", "buckets"]
         unused += [] if self.learns_tokenizer else ["pieces"]
         return {name: value for name, value in asdict(self).items() if name not in unused}
 

@@ -9,9 +9,8 @@ from threading import Semaphore
 import torch
 from torch import Tensor
 
-from reference_models.models import Word2Vec
+from reference_models.models.base import Blocks, Model
 from reference_models.optimizers import RowOptimizer
-from reference_models.sampling import Tiles
 from reference_models.tables import RowGradients
 
 
@@ -19,18 +18,20 @@ from reference_models.tables import RowGradients
 class Steps:
     """The plain way. The other two do the same arithmetic."""
 
-    model: Word2Vec
+    model: Model
     input_optimizer: RowOptimizer
     output_optimizer: RowOptimizer
 
-    def step(self, tiles: Tiles, rate: Tensor) -> None:
-        to_input, to_output = self.model.gradients(tiles, self.model.inputs(tiles), self.model.outputs(tiles))
+    def run(self, batches: Sequence[Blocks], rates: Sequence[Tensor]) -> None:
+        for batch, rate in zip(batches, rates, strict=True):
+            self.step(batch, rate)
+
+    def step(self, batch: Blocks, rate: Tensor) -> None:
+        targets = self.model.targets(batch)
+        inputs, outputs = self.model.inputs(targets), self.model.outputs(targets)
+        to_input, to_output = self.model.gradients(targets, inputs, outputs)
         self.input_optimizer.step(to_input, rate)
         self.output_optimizer.step(to_output, rate)
-
-    def run(self, batches: Sequence[Tiles], rates: Sequence[Tensor]) -> None:
-        for tiles, rate in zip(batches, rates, strict=True):
-            self.step(tiles, rate)
 
 
 @dataclass
@@ -44,26 +45,27 @@ class ThreadedSteps(Steps):
 
     threads: int
 
-    def run(self, batches: Sequence[Tiles], rates: Sequence[Tensor]) -> None:
+    def run(self, batches: Sequence[Blocks], rates: Sequence[Tensor]) -> None:
         at_input, at_output = _Turns(self.threads), _Turns(self.threads)
 
+        @torch.inference_mode()
         def work(thread: int) -> None:
             torch.set_num_threads(1)
             pending: list[RowGradients] = []
             try:
                 # One extra round applies the gradients of the last batches.
                 for number in range(thread, len(batches) + self.threads, self.threads):
-                    tiles = batches[number % len(batches)]
+                    targets = self.model.targets(batches[number % len(batches)])
                     with at_output.turn(thread):
                         if pending:
                             self.output_optimizer.step(pending.pop(), rates[number - self.threads])
-                        outputs = self.model.outputs(tiles)
+                        outputs = self.model.outputs(targets)
                     with at_input.turn(thread):
                         if pending:
                             self.input_optimizer.step(pending.pop(), rates[number - self.threads])
-                        inputs = self.model.inputs(tiles)
+                        inputs = self.model.inputs(targets)
                     if number < len(batches):
-                        pending += self.model.gradients(tiles, inputs, outputs)
+                        pending = self.model.gradients(targets, inputs, outputs)
             finally:
                 at_input.leave(thread, len(batches))
                 at_output.leave(thread, len(batches))
@@ -103,18 +105,19 @@ class GraphedSteps(Steps):
     graph: torch.cuda.CUDAGraph = field(default_factory=lambda: torch.cuda.CUDAGraph())
     slots: list[Tensor] = field(default_factory=list)
 
-    def step(self, tiles: Tiles, rate: Tensor) -> None:
-        if self.slots and self.slots[0].shape == tiles.output_rows.shape:
-            for slot, values in zip(self.slots, (*tiles, rate), strict=True):
+    def run(self, batches: Sequence[Blocks], rates: Sequence[Tensor]) -> None:
+        with torch.cuda.device(self.model.input.device):
+            super().run(batches, rates)
+
+    def step(self, batch: Blocks, rate: Tensor) -> None:
+        if self.slots and self.slots[0].shape == batch[0].shape:
+            for slot, values in zip(self.slots, (*batch, rate), strict=True):
                 slot.copy_(values)
             self.graph.replay()
             return
-        super().step(tiles, rate)  # the first also warms up the libraries, which a capture cannot
+        super().step(batch, rate)  # the first also warms up the libraries, which a capture cannot
         if not self.slots:
-            output_rows, lines, rate = self.slots = [values.clone() for values in (*tiles, rate)]
-            with torch.cuda.graph(self.graph, stream=torch.cuda.Stream()):  # type: ignore[no-untyped-call]
-                super().step(Tiles(output_rows, lines), rate)
-
-    def run(self, batches: Sequence[Tiles], rates: Sequence[Tensor]) -> None:
-        with torch.cuda.device(self.model.input.device):
-            super().run(batches, rates)
+            words, numbers, rate = self.slots = [values.clone() for values in (*batch, rate)]
+            stream = torch.cuda.Stream()  # type: ignore[no-untyped-call]
+            with torch.cuda.graph(self.graph, stream=stream, capture_error_mode="thread_local"):
+                super().step((words, numbers), rate)

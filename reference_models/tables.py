@@ -19,8 +19,13 @@ class RowGradients(NamedTuple):
 
 
 def gather(table: Tensor, rows: Tensor) -> Tensor:
-    """`table[rows]`, as bags of one row each: on a CPU that kernel prefetches, and is twice as fast."""
-    return embedding_bag(rows.reshape(-1, 1), table, mode="sum").view(*rows.shape, -1)
+    """`table[rows]`, but faster."""
+    flat = rows.reshape(-1)
+    if table.is_cpu and table.ndim == 2:  # as bags of one row each, since that kernel prefetches
+        found = torch.embedding_bag(table, flat, torch.arange(len(flat)))[0]
+    else:
+        found = table.index_select(0, flat)
+    return found.view(rows.shape + table.shape[1:])
 
 
 class Bags(nn.Module):

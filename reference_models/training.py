@@ -1,21 +1,19 @@
 """`train`: from a corpus to saved vectors."""
 
-import math
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import wvbench
-from reference_models.checkpoints import Checkpoint, workspace
-from reference_models.corpus.encoding import encode, recorded
+from reference_models.checkpoints import Checkpoint, checkpoint_folder, workspace
+from reference_models.corpus.encoding import encode_with, recorded
 from reference_models.corpus.selection import Selection
 from reference_models.layouts import LAYOUTS
 from reference_models.recipes import completed
 from reference_models.settings import Preparation, Settings, split_options
 from reference_models.trainer import Trainer
-from wvbench.core.devices import one_torch_thread, torch_device
+from wvbench.core.devices import exclusive_use, one_torch_thread, torch_device
 from wvbench.core.errors import WvbenchError, warn
 from wvbench.core.progress import progress
 from wvbench.core.threads import thread_count
@@ -23,6 +21,7 @@ from wvbench.core.vectors import Vectors
 from wvbench.formats.names import stem
 from wvbench.io.corpus import CorpusLike, EncodedCorpus, paths_in
 from wvbench.io.files import StrPath
+from wvbench.io.outputs import check_outputs
 
 if TYPE_CHECKING:
     from wvbench.tasks.loading import SuiteLike
@@ -38,6 +37,7 @@ def train(
     output: StrPath | None = None,
     *,
     resume: bool = False,
+    force: bool = False,
     suites: Sequence["SuiteLike"] = (),
     report: Report = lambda line: None,
     **settings: Any,
@@ -48,31 +48,38 @@ def train(
         corpus: Text files, folders, data sets, an iterable of token lists, or an encoded corpus.
         output: Where to save the vectors, in the format that its extension names. None saves nothing.
         resume: Go on from the last finished epoch of a broken-off run with the same `output`.
+        force: Replace a file or folder at `output` that is not such a model already.
         suites: Suites to score after each epoch.
         report: A function, such as `print`, that gets a line about the corpus and one about each epoch.
         settings: The fields of `Settings` and `Preparation`, such as `dim=300` or `lower=True`.
     """
     preparation, chosen = split_options(settings)
     device = torch_device(chosen.device)
+    loaded_suites = wvbench.load_suites(suites) if suites else []
     if output is not None:
-        _check_output(Path(output), corpus, chosen)
+        inputs: list[StrPath] = [
+            *paths_in(corpus),
+            *(file for suite in loaded_suites for file in suite.files),
+        ]
+        inputs += [preparation.user_dict] if preparation.user_dict else []
+        outputs = [*LAYOUTS[chosen.subword].outputs(Path(output)), checkpoint_folder(output)]
+        check_outputs(outputs, inputs, force=force)
     elif resume:
         raise WvbenchError("resume needs the output path of the run to resume")
-    suites = wvbench.load_suites(suites) if suites else ()
 
     # A step's operations are too small to share out, so the trainer gives each thread whole steps.
-    with workspace(output) as folder, one_torch_thread():
-        text = Selection(_encoded(corpus, preparation, folder / "corpus"), chosen)
+    with workspace(output) as (checkpoint_path, scratch), one_torch_thread(), exclusive_use(device):
+        checkpoint = (Checkpoint.resume if resume else Checkpoint.start)(checkpoint_path, chosen)
+        text = Selection(_encoded(corpus, preparation, scratch, checkpoint.notes["cleaning_rules"]), chosen)
+        checkpoint.set_corpus(text.corpus.facts["encoded_sha256"])
         _describe(text, chosen, report)
-        chosen = completed(chosen, text, device.type)
-        identity = {**asdict(chosen), "corpus": text.corpus.facts["encoded_sha256"]}
-        checkpoint = Checkpoint(folder, identity)
-        state, notes = checkpoint.resume() if resume else checkpoint.restart()
-        layout = LAYOUTS[chosen.subword](text, chosen, notes)
-        trainer = Trainer(text, chosen, layout.bags, device)
-        history: list[dict[str, Any]] = notes.setdefault("history", [])
-        if state:
-            trainer.load_state_dict(state)
+        chosen = checkpoint.settings = completed(checkpoint.settings, text, device.type)
+        layout = LAYOUTS[chosen.subword](text, chosen, checkpoint.notes)
+        trainer = Trainer(text, chosen, layout.bags, scratch)
+        history: list[dict[str, Any]] = checkpoint.notes.setdefault("history", [])
+        if checkpoint.state:
+            trainer.load_state_dict(checkpoint.state)
+            checkpoint.state.clear()
             report(f"resuming after epoch {len(history)} of {chosen.epochs}")
         if layout.summary:
             report(layout.summary)
@@ -81,12 +88,13 @@ def train(
             started = time.perf_counter()
             history.append({"loss": _run_epoch(trainer, number, text.tokens)})
             pace = _pace(text.tokens, started)
-            if suites:
-                history[-1]["suites"] = _scores(layout.vectors(trainer.model), suites)
+            if loaded_suites:
+                history[-1]["suites"] = _scores(layout.vectors(trainer.model), loaded_suites)
             if output is not None:
-                checkpoint.save(trainer, notes)
+                checkpoint.save(trainer)
             report(f"epoch {number + 1}/{chosen.epochs}: {_epoch_line(history[-1])}, {pace}")
-        _warn_if_untrained(history[-1]["loss"], chosen)
+        if history[-1]["loss"] > 0.98 * trainer.model.chance_loss:
+            warn("the loss is no better than guessing; small corpora need more --epochs, or --sample 0")
 
         vectors = layout.vectors(trainer.model)
         vectors.name = stem(Path(output).name) if output is not None else chosen.model
@@ -96,17 +104,10 @@ def train(
     return vectors
 
 
-def _check_output(output: Path, corpus: CorpusLike, settings: Settings) -> None:
-    for path in paths_in(corpus):
-        if output.resolve().is_relative_to(path.resolve()):
-            raise WvbenchError(f"{output}: this path is part of the corpus; save the vectors elsewhere")
-    LAYOUTS[settings.subword].check_output(output)
-
-
-def _encoded(corpus: CorpusLike, preparation: Preparation, folder: Path) -> EncodedCorpus:
+def _encoded(corpus: CorpusLike, preparation: Preparation, folder: Path, rules: int) -> EncodedCorpus:
     paths = paths_in(corpus)
     if len(paths) != 1 or not EncodedCorpus.found_at(paths[0]):
-        return encode(corpus, folder, preparation)
+        return encode_with(rules, corpus, folder, preparation)
     encoded = EncodedCorpus(paths[0])
     if recorded(preparation) not in ({}, encoded.facts["preparation"]):
         raise WvbenchError(f"{encoded.folder}: this corpus is encoded already, with other cleaning options")
@@ -128,12 +129,6 @@ def _run_epoch(trainer: Trainer, number: int, tokens: int) -> float:
             done, total_loss = done + share, total_loss + share * loss
             advance(share, f"loss {total_loss / done:.3f}, {_pace(done * tokens, started)}")
     return round(total_loss, 5)
-
-
-def _warn_if_untrained(loss: float, settings: Settings) -> None:
-    guessing = (1 + settings.negative) * math.log(2)
-    if loss > 0.98 * guessing:
-        warn("the loss is no better than guessing; small corpora need more --epochs, or --sample 0")
 
 
 def _scores(vectors: Vectors, suites: Sequence["SuiteLike"]) -> dict[str, dict[str, Any]]:

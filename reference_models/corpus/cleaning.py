@@ -2,18 +2,22 @@
 
 import hashlib
 import html
-import logging
 import re
-import sys
 import unicodedata
 from collections.abc import Callable
 from functools import cache, partial
 
 from reference_models.settings import Preparation
-from wvbench.core.errors import needs_extra
+from wvbench.core.chinese import jieba_tokenizer
 from wvbench.io.files import read_text
 
 Step = Callable[[str], str]
+
+RULES = 2
+"""The version of the cleaning rules. A checkpoint resumes under the rules that its run began with."""
+
+_JOINERS = "-'’._‐‑·־׳״་"  # with the Catalan, Hebrew and Tibetan marks that stand inside words
+_LAST_MARK = 0x1FFFF  # the planes above hold no punctuation and no vowel signs
 
 # Every repetition that can fail is bounded or starts once in a word, so odd text cannot take quadratic time.
 _HIDDEN_HTML = re.compile(r"<!--|<(script|style)\b", re.IGNORECASE)
@@ -32,16 +36,17 @@ _SENTENCE_END = re.compile(r"""[.!?][\"'”’)\]]{0,3} +(?=[\"'“‘(\[]?(\w))
 _ABBREVIATION = re.compile(r"\b(?:Mr|Mrs|Ms|Dr|Prof|St|Jr|Sr|vs|[^\W\d])\.$")
 
 
-def cleaning_steps(wanted: Preparation) -> list[Step]:
+def cleaning_steps(wanted: Preparation, rules: int) -> list[Step]:
     """The wanted steps, in an order where none hides what a later one looks for."""
+    to_lower = lower if rules > 1 else str.lower
     steps: list[tuple[bool, Step]] = [
         (wanted.strip_html, strip_html),
         (wanted.strip_controls, strip_controls),
         (wanted.nfkc, partial(unicodedata.normalize, "NFKC")),
         (wanted.strip_urls, partial(_ADDRESS.sub, " ")),
         (wanted.split_sentences, split_sentences),
-        (wanted.strip_punctuation, strip_punctuation),
-        (wanted.lower, str.lower),
+        (wanted.strip_punctuation, partial(strip_punctuation, rules=rules)),
+        (wanted.lower, to_lower),
         (wanted.dedupe, partial(drop_repeats, seen=set())),
     ]
     chosen = [step for on, step in steps if on]
@@ -78,15 +83,26 @@ def split_sentences(text: str) -> str:
     return _SENTENCE_END.sub(end_line, text)
 
 
-def strip_punctuation(text: str) -> str:
-    """Turn punctuation into spaces, but keep "don't", "well-known" and "3.5" whole."""
-    return re.sub(r"['’.-](?:(?!\w)|(?<!\w.))", " ", text.translate(_punctuation_to_space()))
+def strip_punctuation(text: str, rules: int = RULES) -> str:
+    """Turn punctuation into spaces, but keep "don't", "well-known", "new_york" and "3.5" whole."""
+    to_space, loose_joiner = _punctuation(rules)
+    return loose_joiner.sub(" ", text.translate(to_space))
 
 
 @cache
-def _punctuation_to_space() -> dict[int, str]:
-    marks = (code for code in range(sys.maxunicode + 1) if unicodedata.category(chr(code))[0] == "P")
-    return {code: " " for code in marks if chr(code) not in "'’.-"}
+def _punctuation(rules: int) -> tuple[dict[int, str], re.Pattern[str]]:
+    """The marks that always go, and a pattern for a joiner that is not inside a word."""
+    kinds = {code: unicodedata.category(chr(code))[0] for code in range(_LAST_MARK + 1)}
+    # Accents, vowel signs and zero-width joiners belong to the letter before them, but are not \w.
+    signs = "".join(chr(code) for code, kind in kinds.items() if kind == "M") + "\u200c\u200d"
+    joiners, signs = (_JOINERS, signs) if rules > 1 else ("-'’.", "\\w")
+    to_space = {code: " " for code, kind in kinds.items() if kind == "P" and chr(code) not in joiners}
+    return to_space, re.compile(rf"[{joiners}](?:(?![^\W_])|(?<![^\W_].)(?<![{signs}].))")
+
+
+def lower(text: str) -> str:
+    """Python would turn the Turkish İ into an i with a second, combining dot."""
+    return text.lower().replace("i\u0307", "i")
 
 
 def drop_repeats(text: str, seen: set[bytes]) -> str:
@@ -102,16 +118,9 @@ def drop_repeats(text: str, seen: set[bytes]) -> str:
 
 
 def _segmenter(wanted: Preparation) -> Step:
-    with needs_extra("chinese", "Chinese segmentation"):
-        import jieba
-
-    jieba.setLogLevel(logging.WARNING)
-    tokenizer = jieba.Tokenizer()
-    # Its own start-up would unmarshal a cache from the shared temporary folder, which anyone may write to.
-    tokenizer.FREQ, tokenizer.total = tokenizer.gen_pfdict(tokenizer.get_dict_file())
-    tokenizer.initialized = True
+    tokenizer = jieba_tokenizer()
     if wanted.user_dict:
         entries = read_text(wanted.user_dict)
         entries = unicodedata.normalize("NFKC", entries) if wanted.nfkc else entries
-        tokenizer.load_userdict((entries.lower() if wanted.lower else entries).split("\n"))
+        tokenizer.load_userdict((lower(entries) if wanted.lower else entries).split("\n"))
     return lambda text: " ".join(tokenizer.cut(text))

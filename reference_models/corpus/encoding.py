@@ -14,31 +14,48 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from reference_models.corpus.cleaning import cleaning_steps
+from reference_models.corpus.cleaning import RULES, cleaning_steps
 from reference_models.settings import Preparation
 from wvbench.core.errors import WvbenchError, warn
 from wvbench.core.threads import map_ahead
-from wvbench.io.corpus import CorpusLike, CorpusText
+from wvbench.io.corpus import CorpusLike, CorpusText, paths_in
 from wvbench.io.corpus.encoded import COUNTS, FACTS, ID_TYPE, IDS, LINE_END, VERSION, WORDS, EncodedCorpus
 from wvbench.io.files import StrPath, atomic, write_text
+from wvbench.io.outputs import Kind, Output, check_outputs
 
 _UNICODE_SPACES = [chr(code) for code in range(0x1C, 0x3001) if chr(code).isspace() and code != ord(" ")]
-_UNSPACED_SCRIPT = re.compile("[\u3040-\u30ff\u4e00-\u9fff]")  # kana and Han
+# Scripts without spaces between words, and the most letters that a usual word has in them.
+_UNSPACED_SCRIPTS = {
+    re.compile("[\u3040-\u30ff\u3400-\u9fff]"): 6,  # kana and Han
+    re.compile("[\u0e00-\u109f\u1780-\u17ff]"): 14,  # Thai, Lao, Tibetan, Burmese and Khmer
+}
 
 
-def encode(corpus: CorpusLike, folder: StrPath, preparation: Preparation | None = None) -> EncodedCorpus:
+def encode(
+    corpus: CorpusLike, folder: StrPath, preparation: Preparation | None = None, *, force: bool = False
+) -> EncodedCorpus:
     """Store a corpus as word ids, which `train` takes in place of the text.
 
     Args:
         corpus: Any corpus that `train` takes.
         folder: Where to store it.
         preparation: How to read and clean the text. By default it is UTF-8, and is not cleaned.
+        force: Replace files of the same names in `folder`, even if they are no encoded corpus.
     """
-    folder, preparation = Path(folder), preparation or Preparation()
+    folder = Path(folder)
+    ours = Kind("part of an encoded corpus", lambda path: EncodedCorpus.found_at(path.parent))
+    check_outputs(
+        [Output(folder / name, ours) for name in (IDS, WORDS, COUNTS)], paths_in(corpus), force=force
+    )
+    return encode_with(RULES, corpus, folder, preparation or Preparation())
+
+
+def encode_with(rules: int, corpus: CorpusLike, folder: Path, preparation: Preparation) -> EncodedCorpus:
+    """`encode`, under one version of the cleaning rules."""
     reading = {name: getattr(preparation, name) for name in ("encoding", "column", "split", "subset")}
     text = CorpusText(corpus, allow_nul=preparation.strip_controls, **reading)
     blocks = text.blocks()
-    for step in cleaning_steps(preparation):
+    for step in cleaning_steps(preparation, rules):
         blocks = map(step, blocks)
 
     id_of: dict[str, int] = defaultdict(itertools.count(LINE_END + 1).__next__, {"\0": LINE_END})
@@ -98,8 +115,12 @@ def _split(block: str) -> tuple[list[str], NDArray[np.int32]]:
 
 
 def _warn_if_unsegmented(name: str, words: list[str], counts: NDArray[np.int64]) -> None:
-    """Words in scripts without spaces are short, so long runs of those letters are whole phrases."""
     sizes = counts * np.fromiter(map(len, words), np.int64, len(words))
-    is_phrase = [len(word) > 6 and len(_UNSPACED_SCRIPT.findall(word)) > 6 for word in words]
-    if sizes[is_phrase].sum() > 0.25 * sizes[1:].sum():
+    if sizes[list(map(_is_phrase, words))].sum() > 0.25 * sizes[1:].sum():
         warn(f"{name}: the text looks unsegmented; put spaces between its words, or for Chinese use --jieba")
+
+
+def _is_phrase(token: str) -> bool:
+    if token.isascii():
+        return False
+    return any(len(script.findall(token)) > most for script, most in _UNSPACED_SCRIPTS.items())

@@ -27,13 +27,15 @@ class Selection:
             for spans in self.in_chunks(self.spans, _COUNTING_CHUNK):
                 counts += np.bincount(spans.ravel(), minlength=len(counts))
         counts[LINE_END] = 0
-        self.id_count = len(counts)
         self.tokens = int(counts.sum())
 
         self.ids = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts >= settings.min_count)]
         """The corpus's id for each word of the vocabulary, the most frequent first."""
         self.words = [words[index] for index in self.ids.tolist()]
         self.counts = counts[self.ids]
+        self.word_of = np.full(len(counts), -1)
+        """The place in the vocabulary of each of the corpus's ids, or -1."""
+        self.word_of[self.ids] = np.arange(len(self.ids))
         if len(self.words) < 2:
             raise WvbenchError(
                 f"{corpus.name}: fewer than two different words occur {settings.min_count} times or more "
@@ -47,5 +49,7 @@ class Selection:
 
     def in_chunks(self, spans: NDArray[np.int64], tokens: int) -> Iterator[NDArray[np.int32]]:
         """The ids of the given spans, in equal chunks of about `tokens`. The next is read meanwhile."""
-        parts = np.array_split(spans, math.ceil(len(spans) * self.corpus.span_length / tokens))
+        parts = np.array_split(
+            spans, min(len(spans), math.ceil(len(spans) * self.corpus.span_length / tokens))
+        )
         return map_ahead(self.corpus.read, parts, most_threads=1)

@@ -43,6 +43,14 @@ def test_train_reports_progress_on_stderr_and_saves(cli, corpus, tmp_path):
     assert vectors.training["model"] == "cbow"
 
 
+def test_a_foreign_file_is_replaced_only_by_force(cli, corpus, tmp_path):
+    (output := tmp_path / "part1.txt").write_text("more text\nof the corpus itself\n")
+    arguments = "train", corpus, "-o", output, *QUICK, "--epochs", 1
+    assert ("--force" in cli(*arguments).err, output.read_text()[:9]) == (True, "more text")
+    assert cli(*arguments, "--force").status == cli(*arguments).status == 0
+    assert len(wvbench.load(output)) == 9
+
+
 def test_resume_after_a_kill(cli, corpus, tmp_path):
     arguments = ["train", str(corpus), *QUICK, "--epochs", "25", "-o"]
     command = [sys.executable, "-m", "wvbench", *arguments, str(tmp_path / "v.bin")]
@@ -59,10 +67,10 @@ def test_resume_after_a_kill(cli, corpus, tmp_path):
     ("arguments", "message"),
     [
         (["missing.txt", "-o", "v.txt"], "missing.txt: no such file"),
-        (["corpus.txt", "-o", "corpus.txt"], "is part of the corpus"),
-        ([".", "-o", "v.txt"], "is part of the corpus"),
+        (["corpus.txt", "-o", "corpus.txt"], "this run reads"),
+        ([".", "-o", "v.txt"], "this run reads"),
         (["corpus.txt", "-o", "v.what"], "its extension names no format"),
-        (["corpus.txt", "-o", "corpus.txt.d/../corpus.txt"], "is part of the corpus"),
+        (["corpus.txt", "-o", "corpus.txt.d/../corpus.txt"], "this run reads"),
         (["corpus.txt", "-o", "v.txt", "--window", "0"], "window must be"),
     ],
 )

@@ -7,13 +7,17 @@ TOPICS = 5
 
 
 class Topics:
-    """Text in which word wN belongs to topic N % 5, and each line keeps to one topic."""
+    """Text in which word wN belongs to topic N % 5, and each line mostly keeps to one topic."""
 
     @staticmethod
     def lines(tokens, words=50, filler=0.0):
         random = np.random.default_rng(0)
-        topics = random.integers(TOPICS, size=(tokens // 10, 1))
-        numbers = random.integers(words // TOPICS, size=(len(topics), 10)) * TOPICS + topics
+        shape = tokens // 10, 10
+        on_topic = random.integers(words // TOPICS, size=shape) * TOPICS + random.integers(
+            TOPICS, size=(shape[0], 1)
+        )
+        # GloVe learns only from pairs that occur, so the topics must meet now and then.
+        numbers = np.where(random.random(shape) < 0.1, random.integers(words, size=shape), on_topic)
         text = np.char.add("w", numbers.astype(str))
         return np.where(random.random(text.shape) < filler, "the", text).tolist()
 

@@ -115,16 +115,23 @@ def test_data_set_columns(tmp_path, read, monkeypatch):
     datasets.DatasetDict(train=table).save_to_disk(tmp_path / "saved")
     for source in table, tmp_path / "rows [1].parquet", tmp_path / "rows.jsonl.gz", tmp_path / "saved":
         assert read(source, column="body") == LINES
-    with pytest.raises(WvbenchError, match="unknown column 'text': choose from id, body"):
-        read(tmp_path / "saved")
+    with pytest.raises(WvbenchError, match="unknown column 'title': choose from id, body"):
+        read(tmp_path / "saved", column="title")
+    assert read(tmp_path / "saved") == LINES
     with pytest.raises(WvbenchError, match="unknown split 'test'"):
         read(tmp_path / "saved", split="test")
     with pytest.raises(WvbenchError, match="row 1 is neither text nor a list of words"):
         read(table, column="id")
 
-    hub = {("org/news", "2020"): datasets.IterableDatasetDict(train=table.to_iterable_dataset())}
-    monkeypatch.setattr(datasets, "load_dataset", lambda name, subset, streaming: hub[name, subset])
-    assert read("hf:org/news", subset="2020", column="body") == LINES
+    hub = {
+        ("org/news", "2020", revision): datasets.IterableDatasetDict(train=table.to_iterable_dataset())
+        for revision in (None, "v2")
+    }
+    monkeypatch.setattr(
+        datasets, "load_dataset", lambda name, subset, revision, streaming: hub.pop((name, subset, revision))
+    )
+    for address in "hf:org/news", "hf:org/news@v2":
+        assert read(address, subset="2020", column="body") == LINES
 
 
 @pytest.mark.parametrize(
@@ -166,6 +173,12 @@ def test_bad_files_are_named_with_the_cause(read, data, message):
         ),
         ("split_sentences", "好。”是吗？对", ["好。”", "是吗？", "对"]),
         ("strip_punctuation", "'Don't,' (well-known) 3.5. हिंदी। 好，", ["Don't well-known 3.5 हिंदी 好"]),
+        (
+            "strip_punctuation",
+            "_new_york_ học_sinh कभी-कभी, e\u0301-b col·legi a--b",
+            ["new_york học_sinh कभी-कभी e\u0301-b col·legi a b"],
+        ),
+        ("lower", "İzmir I\u0307zmir izmir", ["izmir izmir izmir"]),
         ("dedupe", "a b\nc\n a  b\nc d\n", ["a b", "c", "c d"]),
     ],
 )
@@ -180,6 +193,14 @@ def test_chinese_is_segmented_or_warned_about(tmp_path, read):
         read(text)
     (tmp_path / "words.txt").write_text("词向量评测 100 n\r\n", encoding="utf-8-sig")
     assert read(text, user_dict=str(tmp_path / "words.txt")) == ["我们 在 北京 学习 词向量评测"]
+
+
+@pytest.mark.parametrize("words", ["แมว ของ ฉัน ชอบ กิน ก๋วยเตี๋ยว", "ខ្ញុំ ស្រលាញ់ ប្រទេស កម្ពុជា", "ຂ້ອຍ ມັກ ກິນ ເຂົ້າໜຽວ"])
+def test_other_scripts_without_spaces_are_warned_about_only_when_unsegmented(read, recwarn, words):
+    read(words.encode())
+    assert not recwarn
+    with pytest.warns(WvbenchWarning, match="looks unsegmented"):
+        read(words.replace(" ", "").encode())
 
 
 def test_fractions_are_seeded_nested_and_recounted(tmp_path, corpus):
@@ -200,9 +221,36 @@ def test_an_encoded_corpus_of_another_version_is_refused(tmp_path, corpus):
         EncodedCorpus(tmp_path)
 
 
-@pytest.mark.parametrize(("suffix", "separator"), [("csv", ","), ("tsv", "\t")])
-def test_a_spreadsheet_gives_its_text_column(tmp_path, suffix, separator):
-    pytest.importorskip("datasets")
-    rows = ["\ufefftext|id", '"a, b"|1', "null|2", "007|3"]
-    (path := tmp_path / f"reviews.{suffix}").write_text("\r\n".join(rows).replace("|", separator), "utf-8")
-    assert encode(path, tmp_path / "encoded").vocabulary()[0][1:] == ["a,", "b", "null", "007"]
+SPREADSHEET_LINES = [["a,", "café;", "b"], ["null"], ["007"]]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "options"),
+    [
+        ("a.csv", '\ufefftext,id\r\n"a, café; b",1\r\nnull,2\r\n007,3', {}),
+        ("a.tsv", "id\t TEXT \n1\ta, café; b\n\n2\tnull\n3\t007\n4\t\n", {}),
+        ("a.csv", 'Reviews of 2024;\n\nid;Review;\n1;"a, café; b";\n2;null;a note\n3;007;\n', {}),
+        ("a.csv", "Text\na, café; b\nnull\n007\n", {}),
+        ("a.csv", 'text\n"a, café; b"\nnull\n007\n', {"encoding": "utf-16"}),
+        ("a.csv", 'text,Full Body\nx,"a, café; b"\nx,"null\n007"\n', {"column": "full_body"}),
+        ("a.tsv", "1\ta, café; b\n5\tnull\n7\t007\n", {"column": "2", "encoding": "cp1252"}),
+    ],
+)
+def test_a_spreadsheet_gives_its_text_column(tmp_path, name, content, options):
+    (tmp_path / name).write_bytes(content.encode(options.get("encoding", "utf-8")))
+    assert list(CorpusText(tmp_path / name, **options).lines()) == SPREADSHEET_LINES
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        (b"id,story\n1,a b\n2,c d\n", "unknown column 'text'"),
+        (b"id,text\n1,a b\n2,c, d\n3,e\n", "line 3 has more cells than the header"),
+        (b"id,text\n1,caf\xe9\n", "it is not utf-8 text"),
+        (b'id,text\n1,"a b\n2,c\n', "line 2: a cell is not closed"),
+    ],
+)
+def test_a_spreadsheet_is_refused_rather_than_misread(tmp_path, data, message):
+    (tmp_path / "a.csv").write_bytes(data)
+    with pytest.raises(WvbenchError, match=rf"a\.csv: {message}"):
+        list(CorpusText(tmp_path / "a.csv").lines())

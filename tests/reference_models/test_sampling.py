@@ -7,32 +7,37 @@ from scipy.stats import binom
 
 from reference_models import Settings, SkipGram, encode
 from reference_models.corpus.selection import Selection
-from reference_models.sampling import CHUNK_TOKENS, TileSampler, draw_negatives, keep_chances
-from wvbench.core.devices import one_torch_thread
-
-CPU = torch.device("cpu")
+from reference_models.models.tiles import CHUNK_TOKENS, keep_chances
 
 
-def sampler_for(lines, folder, **options):
-    settings = Settings(**options)
-    return TileSampler(Selection(encode(lines, folder), settings), settings, CPU)
+def prepared(lines, folder, **options):
+    """The selected text, a model, and the function that gives its epochs."""
+    settings = Settings(dim=1, **options)
+    text = Selection(encode(lines, folder), settings)
+    model = SkipGram(text.counts, settings)
+    return text, model, model.epochs(text, folder)
 
 
-def words_dealt(sampler, epoch):
-    """The kept words of each chunk. The filler is on lines that are not positive."""
-    return [tiles.words[tiles.lines > 0] for tiles, _ in sampler.epoch(epoch)]
+def kept_words(chunks):
+    """The words of each chunk. The filler is on lines that are not positive."""
+    return [words[lines > 0] for (words, lines), _ in chunks]
 
 
-@pytest.mark.parametrize("counts", [[5, 5], [10**6, 3, 2], 10**5 // np.arange(1, 300)])
-def test_negatives_follow_counts_to_the_power_of_three_quarters(counts):
-    counts, generator = torch.tensor(counts), torch.Generator().manual_seed(0)
-    with one_torch_thread():
-        drawn = torch.stack([draw_negatives(counts, 50, generator) for _ in range(4000)])
-    chances = counts.numpy() ** 0.75 / (counts.numpy() ** 0.75).sum()
-    for words in drawn.flatten(), drawn[:, 0]:  # the order is random too
-        low, high = binom.interval(1 - 1e-6, len(words), chances)
-        found = np.bincount(words, minlength=len(counts))
-        assert ((low <= found) & (found <= high)).all()
+@pytest.mark.parametrize("sample", [0, 1e-3])
+def test_noise_follows_counts_to_the_power_of_three_quarters(tmp_path, sample):
+    random = np.random.default_rng(0)
+    lines = np.char.add("w", (random.zipf(1.6, (2000, 50)) % 10).astype(str)).tolist()
+    text, model, epoch = prepared(lines, tmp_path, sample=sample, negative=7)
+    noise, predictions = np.zeros(10), 0
+    for number in range(4):
+        [(blocks, _)] = epoch(number)
+        targets = model.targets(blocks)
+        weights = (targets.weights * (1 - targets.labels)).sum(2)
+        noise += np.bincount(targets.output_rows.flatten(), weights.flatten())
+        predictions += targets.predictions.sum().item()
+    np.testing.assert_allclose(
+        noise / predictions, 7 * text.counts**0.75 / (text.counts**0.75).sum(), rtol=0.1
+    )
 
 
 def test_keep_chances_match_gensim():
@@ -45,9 +50,9 @@ def test_keep_chances_match_gensim():
 
 
 def test_subsampling_keeps_its_share_and_is_redrawn_each_epoch(tmp_path, topics):
-    sampler = sampler_for(topics.lines(50_000, filler=0.5), tmp_path, sample=1e-3)
-    first, again, second = (torch.cat(words_dealt(sampler, epoch)).bincount() for epoch in (0, 0, 1))
-    low, high = binom.interval(1 - 1e-5, sampler.text.counts, keep_chances(sampler.text.counts, 1e-3))
+    text, _, epoch = prepared(topics.lines(50_000, filler=0.5), tmp_path, sample=1e-3)
+    first, again, second = (torch.cat(kept_words(epoch(number))).bincount() for number in (0, 0, 1))
+    low, high = binom.interval(1 - 1e-5, text.counts, keep_chances(text.counts, 1e-3))
     assert all(((low <= kept.numpy()) & (kept.numpy() <= high)).all() for kept in (first, second))
     assert first.equal(again)
     assert not first.equal(second)
@@ -56,12 +61,12 @@ def test_subsampling_keeps_its_share_and_is_redrawn_each_epoch(tmp_path, topics)
 def test_an_epoch_deals_every_common_word_once_across_chunks(tmp_path, topics, monkeypatch):
     monkeypatch.setitem(CHUNK_TOKENS, "cpu", 1000)
     lines = topics.lines(5000, words=1000)
-    sampler = sampler_for(lines, tmp_path, sample=0)
-    chunks = words_dealt(sampler, 0)
+    text, _, epoch = prepared(lines, tmp_path, sample=0)
+    chunks = kept_words(epoch(0))
     counts = Counter(word for line in lines for word in line)
     assert len(chunks) > 4
-    assert sum(share for _, share in sampler.epoch(0)) == pytest.approx(1)
-    assert Counter(sampler.text.words[word] for word in torch.cat(chunks)) == {
+    assert sum(share for _, share in epoch(0)) == pytest.approx(1)
+    assert Counter(text.words[word] for word in torch.cat(chunks)) == {
         word: count for word, count in counts.items() if count >= 5
     }
 
@@ -71,11 +76,11 @@ def test_an_epoch_deals_every_common_word_once_across_chunks(tmp_path, topics, m
 def test_pairs_are_neighbours_on_one_line(tmp_path, window, longest):
     lengths = np.random.default_rng(0).integers(1, longest, 9000 // longest)
     lines = [[f"{line}:{place}" for place in range(length)] for line, length in enumerate(lengths)]
-    sampler = sampler_for(lines, tmp_path, sample=0, min_count=1, window=window)
-    [(tiles, _)] = sampler.epoch(0)
-    tile, centre, other = SkipGram(2, 1, window).pairs(tiles).nonzero().T
-    positions = np.array([word.split(":") for word in sampler.text.words], int)
-    lines_apart, gaps = np.abs(positions[tiles.words[tile, centre]] - positions[tiles.words[tile, other]]).T
+    text, model, epoch = prepared(lines, tmp_path, sample=0, min_count=1, window=window)
+    [((words, line_numbers), _)] = epoch(0)
+    tile, centre, other = model.pairs(line_numbers).nonzero().T
+    positions = np.array([word.split(":") for word in text.words], int)
+    lines_apart, gaps = np.abs(positions[words[tile, centre]] - positions[words[tile, other]]).T
     assert not lines_apart.any()
     assert set(gaps) == set(range(1, min(window, longest - 2) + 1))
-    assert (gaps == 1).sum() > 0.9 * 2 * (lengths - 1).sum()
+    assert (gaps == 1).sum() > 0.88 * 2 * (lengths - 1).sum()

@@ -1,9 +1,11 @@
+import gc
 import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from wvbench.cli.flags import Force
 from wvbench.cli.scoring import SuiteFlags
 from wvbench.cli.training import CorpusArgument, CorpusFlags, ModelFlags
 from wvbench.core.errors import printable
@@ -19,14 +21,22 @@ def run(
     preparation: CorpusFlags,
     suites: SuiteFlags,
     resume: Annotated[bool, typer.Option("--resume", help="Go on from the last finished epoch.")] = False,
+    force: Force = False,
 ) -> None:
-    """Train skip-gram or CBOW vectors on a corpus. Any --suite is scored after each epoch."""
-    from reference_models import train
+    """Train skip-gram, CBOW or GloVe vectors on a corpus. Any --suite is scored after each epoch."""
+    # Importing torch makes many lasting objects, and searching them for garbage would slow the start.
+    gc.disable()
+    try:
+        from reference_models import train
+    finally:
+        gc.freeze()
+        gc.enable()
 
     vectors = train(
         corpus,
         output,
         resume=resume,
+        force=force,
         suites=suites.load() if suites.suite else (),
         report=lambda line: print(printable(line), file=sys.stderr),
         **vars(model),
