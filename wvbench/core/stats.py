@@ -123,10 +123,11 @@ class Ranking:
     def __init__(self, values: Array) -> None:
         self.order = np.argsort(values)
         ordered = values[self.order]
-        starts = np.flatnonzero(np.r_[True, ordered[1:] != ordered[:-1]])
-        self.bounds = np.r_[starts, len(values)]
+        is_bound = np.ones(len(values) + 1, bool)
+        is_bound[1:-1] = ordered[1:] != ordered[:-1]
+        self.bounds = np.flatnonzero(is_bound)
         self.tie_group = np.empty(len(values), np.intp)
-        self.tie_group[self.order] = np.repeat(np.arange(len(starts)), np.diff(self.bounds))
+        self.tie_group[self.order] = np.cumsum(is_bound[:-1]) - 1
 
     def below(self, weights: Array) -> Array:
         """The weight of the items below each item, plus half that of its ties: with ones, its rank."""

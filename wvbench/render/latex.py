@@ -4,14 +4,15 @@ import re
 import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from string import ascii_uppercase
 
 from wvbench.render import figures, text
 from wvbench.render.blocks import Cell, Table
 from wvbench.render.columns import split
 
 _WIDTHS = {"small": 74, "footnotesize": 81, "scriptsize": 86}  # digits across a page, in each size of type
-_COLUMN_GAP = 1.7  # in digits
-_LETTER_WIDTH, _CAPITAL_WIDTH = 1, 1.5
+_COLUMN_GAP = 1.7  # in digits, as are the characters' widths
+_CHARACTERS = dict.fromkeys(ascii_uppercase + "mw%&", 1.55) | dict.fromkeys(" .,:-_filjrst", 0.66)
 _HEADER_WIDTH, _NAME_WIDTH = 9, 32  # characters, beyond which they are wrapped
 _ROWS = 36  # on a page, beside a caption
 _HEADER_ROWS = 4
@@ -51,7 +52,7 @@ def _fitted(table: Table) -> tuple[str, Table]:
 
 def _wrapped(header: str) -> str:
     """Lines end at a space or after a hyphen, as in WordSim-353."""
-    lines = textwrap.wrap(header.replace("-", "- "), _HEADER_WIDTH + 1, break_long_words=False)
+    lines = textwrap.wrap(header.replace("-", "- "), _HEADER_WIDTH, break_long_words=False)
     return "\n".join(lines).replace("- ", "-")
 
 
@@ -78,10 +79,7 @@ def _lines(cell: Cell | str) -> list[str]:
 
 
 def _width(cell: Cell | str) -> float:
-    return _COLUMN_GAP + max(
-        sum(_CAPITAL_WIDTH if letter.isupper() or letter in "mw%" else _LETTER_WIDTH for letter in line)
-        for line in _lines(cell)
-    )
+    return _COLUMN_GAP + max(sum(_CHARACTERS.get(letter, 1.03) for letter in line) for line in _lines(cell))
 
 
 def _cell(cell: Cell | str) -> str:

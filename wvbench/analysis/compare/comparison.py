@@ -143,7 +143,8 @@ class Comparison(Viewable):
         }
 
     def save(self, path: StrPath) -> None:
-        write_json(path, self.to_dict())
+        with progress("Saving the comparison", None):
+            write_json(path, self.to_dict())
 
     def to_text(self, kind: str) -> str:
         """The leaderboard as a "csv", "markdown" or "latex" table."""

@@ -37,7 +37,7 @@ def _latex(comparison: "Comparison") -> str:
         columns.append((">MB", [_number(size and size / 1e6, digits) for size in sizes]))
     covered = [view.coverage(comparison, name) for name in comparison.models]
     if min(covered) < 1:
-        columns.append((">Cov. %", [Cell(figures.share(own)[:-1], kind="score") for own in covered]))
+        columns.append((">% covered", [Cell(figures.share(own)[:-1], kind="score") for own in covered]))
     if comparison.counted:
         columns.append((">Overall", _overall_column(comparison)))
     columns += [(f">{titles[suite]}", _suite_column(comparison, suite)) for suite in comparison.suites]
@@ -46,7 +46,6 @@ def _latex(comparison: "Comparison") -> str:
         f"{label} on {'; '.join(titles[suite] for suite in suites)}."
         for label, suites in view.metrics(comparison).items()
     ]
-    caption += ["Cov. is the mean share of items covered."] * (min(covered) < 1)
     caption += [view.OVERALL] * bool(comparison.counted)
     if comparison.counted and comparison.left_out:
         caption.append(f"It leaves out {'; '.join(titles[suite] for suite in comparison.left_out)}.")

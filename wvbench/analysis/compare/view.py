@@ -29,9 +29,9 @@ def comparison_view(comparison: "Comparison", tests: bool) -> Iterator[Block]:
     if not tests and comparison.all_tests():
         yield Line("compare --tests adds each suite's intervals, coverage and paired tests.", "note")
     yield signature(comparison.protocol)
-    for table in [leads_table(comparison), tests_table("Paired tests", comparison.all_tests())] * tests:
-        if table.rows:
-            yield from (Line(), table)
+    if tests:
+        for table in leads_table(comparison), tests_table("Paired tests", comparison.all_tests()):
+            yield from (Line(), table) if table.rows else ()
 
 
 def suite_label(comparison: "Comparison", suite: str) -> str:
