@@ -310,11 +310,11 @@ def gaming(models: Models, path: Path) -> str:
                 f"{scores.score:.3f} against {honest['simlex999'].score:.3f}",
                 f"{scores.coverage:.1%}",
                 f"{ranks[name]} against {ranks[glove.name]}",
-                comparison.models[0],
+                comparison.winner or "none",
                 "passes" if wvbench.gate(gamed, honest) else "fails",
             ]
         )
-    return table(["Copy", "SimLex", "Coverage", "Rank", "Listed first", "Gate"], rows)
+    return table(["Copy", "SimLex", "Coverage", "Rank", "Winner", "Gate"], rows)
 
 
 def similarity_hits(size: int, rho: float, random: np.random.Generator) -> float:

@@ -27,7 +27,8 @@ def advice(checks: list[Check], model: str | None, baseline: str | None) -> list
         rest = [check for check in unexplained if check.subject not in effects]
         count, unexplained = len(unexplained) - len(rest), rest
         explains = f", which explains {count} of the {len(failures)} failures" if len(failures) > 1 else ""
-        sentences.append(f"{_cause(own)}{explains}.")
+        need = f": {own[0].detail}" if cause == "unchecked" else ""
+        sentences.append(f"{_cause(own)}{explains}{need}.")
         causes.add(cause)
 
     new, old = shlex.quote(model or "NEW"), shlex.quote(baseline or "OLD")
@@ -35,8 +36,6 @@ def advice(checks: list[Check], model: str | None, baseline: str | None) -> list
         sentences.append(f"Run `wvbench diff {old} {new}` to see what changed.")
     elif causes - {"unchecked"}:
         sentences.append(f"Run `wvbench diagnose {shlex.quote(model or 'VECTORS')}` to learn why.")
-    if "unchecked" in causes:
-        sentences.append("The line of each rule that could not be checked says what it needs.")
     if causes & {"lost", "scrambled"}:
         sentences.append(
             "If the change of model is deliberate, pass --new-model, and then save a new baseline."

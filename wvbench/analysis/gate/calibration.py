@@ -11,6 +11,7 @@ import tomlkit
 
 from wvbench.analysis.gate.rules import EVERY_SUITE, VOCABULARY_LIMITS, Rules, rule_table
 from wvbench.analysis.gate.vocabulary import drift_between
+from wvbench.core import stats
 from wvbench.core.errors import WvbenchError, warn
 from wvbench.io.files import read_text, write_text
 from wvbench.render import figures
@@ -68,7 +69,7 @@ def calibrate(seeds: Sequence[Result], rules: Rules) -> Calibration:
 
 def _is_comparable(scores: SuiteResult) -> bool:
     """A gate may also test an unreliable suite, on the items that are covered."""
-    return scores.trusted or (scores.score is not None and scores.covered >= 20)
+    return scores.trusted or (scores.score is not None and scores.covered >= stats.MIN_ITEMS)
 
 
 def _margin(scores: list[SuiteResult]) -> float:

@@ -56,7 +56,9 @@ class Regression:
             yield self._failure(f"in the baseline it is {problem}; {self._way_past_baseline()}", "unchecked")
             return
         if new is None:
-            yield self._failure(f"it is missing; score it, with {self._flags(list(self.baseline.suites))}")
+            # --heldout adds to the baseline's suites, where --suite replaces them.
+            needed = [HELDOUT] if self.suite == HELDOUT else list(self.baseline.suites)
+            yield self._failure(f"it is missing; score it, with {self._flags(needed)}")
         elif problem := why_untrusted(new):
             yield self._failure(f"it is {problem}", "coverage" if new.items else "unchecked")
         if new is None or old is None or new.items is None or old.items is None:
@@ -91,7 +93,7 @@ class Regression:
     def _on_what_is_covered(self, new: SuiteResult | None, old: SuiteResult) -> Finding:
         if new is not None and new.items is not None and old.items is not None:
             gap = self._difference(new.items, old.items)
-            if gap.lead is not None and gap.p is not None and gap.interval is not None:
+            if gap.lead is not None and gap.p is not None:
                 # The few words that such a model has may be barely trained, so size alone proves nothing.
                 return self._change(new.items, old.items, gap, False)
         return f"{self.suite} is left out, as the baseline covers only {figures.share(old.coverage)} of it."
@@ -104,7 +106,7 @@ class Regression:
         is_significant = self.rules.significance == 1 if p is None else p < self.rules.significance
         # A user who sets a stricter significance wants to hear only of drops that reach it.
         size_counts = is_reliable and self.rules.significance >= SIGNIFICANCE
-        large = self._large_drop(gap.shared) if size_counts else math.inf
+        large = self._large_drop(old.independent_items(shared)) if size_counts else math.inf
 
         evidence = f"{figures.p_value(p)}, {gap.shared:,} shared items"
         passed = not stats.exceeds(drop, margin) or not (is_significant or drop > large)
@@ -113,7 +115,8 @@ class Regression:
         elif not stats.exceeds(drop, margin):
             reason = f"worse by {drop:.4f}, within the margin of {margin:g} ({gap.shared:,} shared items)"
         elif passed:
-            reason = f"worse by {drop:.4f}, which another seed could be by chance ({evidence})"
+            needed = "" if p is None else f"; a failure needs p below {self.rules.significance:g}"
+            reason = f"worse by {drop:.4f}, which may be the luck of the seed ({evidence}{needed})"
         elif is_significant:
             reason = f"worse by {drop:.4f}, beyond the margin of {margin:g} and beyond chance ({evidence})"
         else:
