@@ -1,0 +1,131 @@
+"""Whether a variant is provably as good as the original."""
+
+from dataclasses import dataclass, replace
+from functools import cache
+from statistics import NormalDist
+
+import numpy as np
+
+from wvbench.analysis.compare.overall import overall_lead
+from wvbench.analysis.shrink.variants import Shrinker, Variant
+from wvbench.core import stats
+from wvbench.core.errors import WvbenchError
+from wvbench.core.lookup import Lookup
+from wvbench.core.nearest import nearest
+from wvbench.core.stats import Array, Interval
+from wvbench.core.vectors import Matrix, Vectors, unit_rows
+from wvbench.results import Result
+from wvbench.running.evaluation import score
+from wvbench.running.run import Run
+from wvbench.tasks.registry import scale_of
+
+RISK = 0.05
+"""The chance, over all variants together, of passing one that loses more than is allowed."""
+_NEIGHBOURS = 10
+_QUERIES = 500
+
+
+@dataclass(frozen=True)
+class Limits:
+    max_loss: float
+    min_overlap: float
+
+    def __post_init__(self) -> None:
+        if not 0 < self.max_loss < 1:
+            raise WvbenchError(f"max_loss must be above 0 and below 1, as in 0.01, not {self.max_loss:g}")
+        if not 0 <= self.min_overlap <= 1:
+            raise WvbenchError(f"min_overlap must be from 0 to 1, not {self.min_overlap:g}")
+
+    @property
+    def collapse(self) -> float:
+        """The most that any one suite may lose."""
+        return max(0.05, 5 * self.max_loss)
+
+
+@dataclass(frozen=True)
+class Measured:
+    loss: float
+    """Of the overall score. It is negative for a gain."""
+    interval: Interval | None
+    """Wide enough to hold for the best of all the variants. None if the suites have too few items."""
+    suite_losses: dict[str, float]
+    overlap: float
+    """The share of each word's nearest neighbours that it keeps."""
+    faults: list[str]
+
+
+class Judge:
+    def __init__(self, shrinker: Shrinker, run: Run, limits: Limits, variants: int) -> None:
+        """`variants` is how many could be tried. They share the risk, by Bonferroni's correction."""
+        self._shrinker, self._limits = shrinker, limits
+        self._z = NormalDist().inv_cdf(1 - RISK / max(variants, 1))
+        self.result = score(Lookup(shrinker.vectors, run.protocol), run)
+        # A suite that the original hardly covers could lose nothing, and would water down the others' losses.
+        self.suites = [
+            name for name, own in self.result.suites.items() if own.trusted and scale_of(own).direction
+        ]
+        if not self.suites:
+            raise WvbenchError(
+                f"{shrinker.vectors.name} has no reliable score on {', '.join(self.result.suites)}, so nothing can "
+                "judge a smaller copy; give your own text with --heldout FILE, or other suites with --suite"
+            )
+        self._run = replace(run, suites=[suite for suite in run.loaded_suites if suite.name in self.suites])
+        self._pruned_result = cache(lambda words: self._score(shrinker.as_loaded(Variant(words=words))))
+        self._neighbours = cache(lambda words: _Neighbours(shrinker.vectors.matrix, shrinker.rows(words)))
+
+    def measure(self, variant: Variant) -> Measured:
+        # Fewer words mean fewer wrong answers to choose from. That gain must not hide what quantising costs.
+        references = [
+            self.result.only(self.suites),
+            *([self._pruned_result(variant.words)] if variant.words else []),
+        ]
+        neighbours, vectors = self._neighbours(variant.words), self._shrinker.as_loaded(variant)
+        result, overlap = self._score(vectors), neighbours.kept_by(vectors.matrix)
+        lead = min(
+            (overall_lead(result, reference) for reference in references),
+            key=lambda lead: lead.assured - self._z * np.nan_to_num(lead.error),
+        )
+        loss, reach = 0 - lead.assured, stats.number(self._z * lead.error)
+        interval = None if reach is None else (loss - reach, loss + reach)
+        suite_losses = {suite: 0 - own.assured for suite, own in lead.by_suite.items()}
+        measured = Measured(loss, interval, suite_losses, overlap, [])
+        return replace(measured, faults=self._faults(measured))
+
+    def _score(self, vectors: Vectors) -> Result:
+        return score(Lookup(vectors, self._run.protocol), self._run)
+
+    def _faults(self, measured: Measured) -> list[str]:
+        limits, faults = self._limits, []
+        if measured.interval is None:
+            faults.append("the suites have too few items to bound its loss")
+        elif measured.loss > limits.max_loss:
+            faults.append(f"loses more than {limits.max_loss:g}")
+        elif measured.interval[1] > limits.max_loss:
+            faults.append(f"may lose up to {measured.interval[1]:.4f}")
+        if collapsed := [suite for suite, loss in measured.suite_losses.items() if loss > limits.collapse]:
+            faults.append(f"collapses on {', '.join(collapsed)}")
+        if measured.overlap < limits.min_overlap:
+            faults.append(f"keeps under {limits.min_overlap:.0%} of its neighbours")
+        return faults
+
+
+class _Neighbours:
+    """The nearest neighbours, among some rows, of a seeded sample of those rows."""
+
+    def __init__(self, matrix: Matrix, rows: Array) -> None:
+        self._matrix, self._rows = matrix, rows
+        drawn = np.random.default_rng(0).permutation(len(rows))[:_QUERIES]
+        self._queries = drawn[matrix[rows[drawn]].any(axis=1)]
+        allowed = np.zeros(len(matrix), bool)
+        allowed[rows] = True
+        own = rows[self._queries]
+        self._unit = unit_rows(matrix[own])
+        self._cosines = nearest(matrix, self._unit, _NEIGHBOURS, allowed, own[:, None].tolist()).scores
+
+    def kept_by(self, variant: Matrix) -> float:
+        """A neighbour counts if it is as close in the original as the tenth, so that ties cost nothing."""
+        excluded = self._queries[:, None].tolist()
+        found = nearest(variant, variant[self._queries], _NEIGHBOURS, excluded=excluded).rows
+        in_original = unit_rows(self._matrix[self._rows[found.ravel()]]).reshape(*found.shape, -1)
+        close = np.vecdot(in_original, self._unit[:, None]) >= self._cosines[:, -1:] - 1e-6
+        return float((close & (found >= 0)).sum() / max(np.isfinite(self._cosines).sum(), 1))

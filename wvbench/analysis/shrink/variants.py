@@ -1,0 +1,98 @@
+"""Smaller copies of a table: fewer words, fewer dimensions and fewer bits."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from wvbench.core.errors import WvbenchError
+from wvbench.core.precisions import Precision, Reduction
+from wvbench.core.quantising import blocks, dequantise, quantise
+from wvbench.core.stats import Array
+from wvbench.core.vectors import Matrix, TokenComposer, Vectors, unit_rows
+
+_PCA_ROWS = 200_000
+
+
+@dataclass(frozen=True)
+class Variant:
+    """What is None stays as it is in the original."""
+
+    precision: Precision = "float32"
+    dim: int | None = None
+    reduction: Reduction = "pca"
+    words: int | None = None
+
+    @property
+    def name(self) -> str:
+        parts = [
+            self.words and f"words-{self.words}",
+            self.dim and f"{self.reduction}-{self.dim}",
+            self.precision,
+        ]
+        return "+".join(part for part in parts if part)
+
+
+class Shrinker:
+    """Makes variants of one model. They share one PCA."""
+
+    def __init__(self, vectors: Vectors, order: Array | None = None) -> None:
+        """`order` lists the rows from the most needed word down. By default they are in that order."""
+        if not len(vectors):
+            raise WvbenchError(f"{vectors.name} has no table of words to make smaller")
+        self.vectors = vectors
+        self.tokenizer = vectors.composer if isinstance(vectors.composer, TokenComposer) else None
+        self._order = np.arange(len(vectors)) if order is None else order
+
+    def rows(self, words: int | None) -> Array:
+        """Those that a vocabulary of this size keeps, in their own order."""
+        return np.sort(self._order[:words])
+
+    def words(self, words: int | None) -> list[str]:
+        return [self.vectors.words[row] for row in self.rows(words).tolist()]
+
+    def reduced(self, variant: Variant) -> Vectors:
+        """The variant before it is quantised, as `save` takes it."""
+        return self._built(variant, "float32")
+
+    def as_loaded(self, variant: Variant) -> Vectors:
+        """The variant as it is once saved and loaded again."""
+        return self._built(variant, variant.precision)
+
+    def _built(self, variant: Variant, precision: Precision) -> Vectors:
+        original, rows = self.vectors, self.rows(variant.words)
+        if variant.dim and variant.dim > original.dim:
+            raise WvbenchError(
+                f"{original.name} has only {original.dim} dimensions, so it cannot keep {variant.dim}"
+            )
+        projection = self._projection(variant.dim) if variant.dim and variant.reduction == "pca" else None
+        matrix = np.empty((len(rows), variant.dim or original.dim), np.float32)
+        for part in blocks(original.matrix[: len(rows)]):
+            block = original.matrix[rows[part]]
+            block = block[:, : variant.dim] if projection is None else block @ projection
+            matrix[part] = dequantise(quantise(block, precision))
+        built = (
+            self.tokenizer.with_matrix(matrix)
+            if self.tokenizer
+            else Vectors(self.words(variant.words), matrix)
+        )
+        built.name, built.training = variant.name, original.training
+        return built
+
+    def _projection(self, dim: int) -> Matrix:
+        """Onto the leading principal directions, and then a random rotation.
+
+        The rotation changes no cosine. It spreads the variance over all columns, so that few bits suit each.
+        """
+        rotation = np.linalg.qr(np.random.default_rng(0).standard_normal((dim, dim)))[0]
+        return np.asarray(self._directions[:, :dim] @ rotation, np.float32)
+
+    @cached_property
+    def _directions(self) -> Array:
+        """Of the unit rows, without centring: that keeps cosines closest to the original's."""
+        sample = self.vectors.matrix[:: -(-len(self.vectors) // _PCA_ROWS)]
+        moments = np.zeros((self.vectors.dim, self.vectors.dim))
+        for part in blocks(sample):
+            unit = unit_rows(sample[part])
+            moments += unit.T @ unit
+        return np.linalg.eigh(moments)[1][:, ::-1]
