@@ -1,4 +1,4 @@
-// The page is whole without this: it adds sorting, instant tips on charts, and unfolding for print.
+// The page is whole without this: it adds sorting, copying, instant tips on charts, and unfolding for print.
 "use strict";
 
 function sortBy(table, header) {
@@ -33,6 +33,34 @@ for (const header of document.querySelectorAll("table.sortable th")) {
   header.addEventListener("click", () => sortBy(header.closest("table"), header));
 }
 
+for (const link of document.querySelectorAll(".downloads a")) {
+  const button = Object.assign(document.createElement("button"), { type: "button", textContent: "Copy" });
+  button.ariaLabel = link.ariaLabel.replace("Download", "Copy");
+  button.addEventListener("click", async () => {
+    const text = decodeURIComponent(link.href.slice(link.href.indexOf(",") + 1));
+    try {
+      await navigator.clipboard.writeText(text);
+      button.textContent = "Copied";
+    } catch {
+      button.textContent = "Blocked: use Download"; // as on a page served without HTTPS
+    }
+    setTimeout(() => (button.textContent = "Copy"), 2000);
+  });
+  link.before(button);
+}
+
+// Selected rows of a leaderboard are copied a line each, without the small print under each score.
+document.addEventListener("copy", (event) => {
+  const selection = getSelection();
+  const within = selection.rangeCount ? selection.getRangeAt(0).commonAncestorContainer : null;
+  if (!within?.closest?.(".scroll")?.querySelector(".board")) return;
+  const rows = [...within.querySelectorAll("tr")].filter((row) => selection.containsNode(row, true));
+  if (!rows.length) return;
+  const asText = (cell) => (cell.firstChild?.textContent ?? "").trim().replace(/^[=@]|^[+-](?![\d.]*$)/, "'$&");
+  event.clipboardData.setData("text/plain", rows.map((row) => [...row.cells].map(asText).join("\t")).join("\n"));
+  event.preventDefault();
+});
+
 // A browser shows a <title> only after a pause, and never on touch.
 const tip = Object.assign(document.createElement("div"), { id: "tip", hidden: true });
 document.body.append(tip);
@@ -46,4 +74,4 @@ document.addEventListener("pointerover", (event) => {
   tip.style.top = `${event.pageY - tip.offsetHeight - 10}px`;
 });
 
-addEventListener("beforeprint", () => document.querySelectorAll("details").forEach((each) => (each.open = true)));
+addEventListener("beforeprint", () => document.querySelectorAll("details").forEach((details) => (details.open = true)));

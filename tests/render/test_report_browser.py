@@ -1,18 +1,11 @@
 """The page in headless Chromium."""
 
-import shutil
+import csv
 
 import pytest
 
 import wvbench
 
-playwright = pytest.importorskip("playwright.sync_api")
-pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="there is no chromium on the PATH")
-
-OFFLINE = (
-    "--disable-gpu --disable-quic --no-first-run "
-    "--disable-background-networking --disable-component-update --disable-sync"
-)
 SCRIPT = "<script>alert(1)</script>"
 
 
@@ -29,23 +22,15 @@ def address(damaged, good_vectors, tmp_path_factory):
     return path.as_uri()
 
 
-@pytest.fixture(scope="module")
-def browser():
-    with playwright.sync_playwright() as driver:
-        chromium = driver.chromium.launch(executable_path=shutil.which("chromium"), args=OFFLINE.split())
-        yield chromium
-        chromium.close()
-
-
 @pytest.fixture
-def visit(browser, address):
+def visit(chromium, address):
     """Open the page. The test fails on any message, dialog or further request."""
     events = []
 
     def open_page(**options):
-        page = browser.new_page(**options)
+        page = chromium.new_page(**options)
         for event in ("console", "pageerror", "dialog"):
-            page.on(event, lambda it: events.append(it))
+            page.on(event, lambda event: events.append(event))
         page.on("request", lambda request: request.url == address or events.append(request))
         page.goto(address)
         return page
@@ -101,3 +86,19 @@ def test_it_fits_a_phone_and_prints_dark_on_light(visit):
     assert brightness() > 200
     page.emulate_media(media="print")
     assert brightness() < 60
+
+
+def test_the_leaderboard_is_copied_and_downloaded(visit):
+    page = visit(permissions=["clipboard-read", "clipboard-write"])
+    page.get_by_role("button", name="Copy CSV").click()
+    page.get_by_text("Copied").wait_for()
+    copied = page.evaluate("navigator.clipboard.readText()")
+    with page.expect_download() as saving:
+        page.get_by_role("link", name="Download CSV").click()
+    assert saving.value.suggested_filename == "leaderboard.csv"
+    assert saving.value.path().read_text("utf-8") == copied
+    assert {row["model"] for row in csv.DictReader(copied.splitlines())} >= {SCRIPT, "中文"}
+
+    page.locator(".board").select_text()
+    page.keyboard.press("ControlOrMeta+c")
+    assert len(page.evaluate("navigator.clipboard.readText()").splitlines()) == 1 + 4

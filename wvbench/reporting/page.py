@@ -10,7 +10,8 @@ from wvbench.analysis.gate import GateReport
 from wvbench.core.errors import WvbenchError
 from wvbench.render.pages import HasPage, Page, Section
 from wvbench.reporting import background, standings
-from wvbench.reporting.sections import score_sections, word_sections
+from wvbench.reporting.scores import scores_section, summary
+from wvbench.reporting.sections import leaderboard_section, mistakes_section, score_sections, word_sections
 from wvbench.reporting.words import WordSample
 from wvbench.results import Result
 
@@ -39,12 +40,15 @@ def page(subject: Subject, samples: Mapping[str, WordSample], drawn: bool) -> Pa
     protocol = results[0].protocol
     sections: list[Section] = []
     if any(result.suites for result in results):
-        sections += score_sections(subject if isinstance(subject, Comparison) else Comparison(results), drawn)
+        comparison = subject if isinstance(subject, Comparison) else Comparison(results)
+        is_contest = isinstance(subject, Comparison) and len(results) > 1
+        sections.append(leaderboard_section(comparison) if is_contest else scores_section(*results))
+        sections += score_sections(comparison, drawn, is_contest)
     if isinstance(subject, Diagnosis):
         groups = diagnosis_view.tables(subject).items()
         sections[1:1] = [Section(title.lower(), title, tables=tables) for title, tables in groups]
     else:
-        sections.append(background.coverage_section(results))
+        sections += [mistakes_section(results), background.coverage_section(results)]
     names = [result.model.name for result in results]
     sections += word_sections(
         {name: samples[name] for name in names if name in samples}, protocol.seed, drawn
@@ -70,11 +74,11 @@ def _opening(subject: Scored) -> Page:
         return Page(
             "diagnosis",
             subject.verdict.removesuffix("."),
-            standings.summary(subject.result) if subject.findings else healthy,
+            summary(subject.result) if subject.findings else healthy,
             "fail" if subject.findings else "pass",
             findings=[finding.model_dump() for finding in subject.findings],
         )
     if isinstance(subject, Result) or len(subject.models) == 1:
         (result,) = results_of(subject)
-        return Page("evaluation", result.model.name, standings.summary(result))
+        return Page("evaluation", result.model.name, summary(result))
     return standings.opening(subject)

@@ -1,15 +1,17 @@
 """The sections of a report, each made of charts and tables."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from wvbench.analysis.compare import Comparison
 from wvbench.analysis.compare.view import leaderboard, suite_label
 from wvbench.core.errors import WvbenchError
 from wvbench.render import figures, plots
-from wvbench.render.blocks import Cell, Scatter, Table
-from wvbench.render.pages import Chart, Section
+from wvbench.render.blocks import Cell, Scatter, Table, stacked
+from wvbench.render.pages import Chart, Download, Section
 from wvbench.reporting import standings
 from wvbench.reporting.words import WordSample
+from wvbench.results import Result
 from wvbench.tasks.registry import scale_of, task_of
 from wvbench.tasks.scores import SuiteResult
 from wvbench.tasks.task import Heading
@@ -17,12 +19,20 @@ from wvbench.tasks.task import Heading
 _POINTS = 12_000  # in all the scatter charts of a page
 _NEIGHBOUR_COLUMNS = 10
 _MAPS = 4
+_MISTAKES = 5
 _FEWEST_MAPPED = 6
 
 
-def score_sections(comparison: Comparison, drawn: bool) -> Iterator[Section]:
-    """`drawn` is false for a report that cannot hold charts."""
-    several = len(comparison.models) > 1
+def leaderboard_section(comparison: Comparison) -> Section:
+    downloads = [
+        Download(label, f"leaderboard.{extension}", comparison.to_text(label.lower()))
+        for label, extension in [("CSV", "csv"), ("Markdown", "md"), ("LaTeX", "tex")]
+    ]
+    return Section("leaderboard", "Leaderboard", tables=[leaderboard(comparison)], downloads=downloads)
+
+
+def score_sections(comparison: Comparison, drawn: bool, ranked: bool) -> Iterator[Section]:
+    """`drawn` is false for a report that cannot hold charts, and `ranked` for one that is no contest."""
     scored = {
         suite: by_model
         for suite in comparison.suites
@@ -32,15 +42,15 @@ def score_sections(comparison: Comparison, drawn: bool) -> Iterator[Section]:
             }
         )
     }
-    yield Section("leaderboard", "Leaderboard" if several else "Scores", tables=[leaderboard(comparison)])
     yield Section(
         "intervals",
         "Each suite",
         "Scores with their 95% intervals. A ring and a star mark an unreliable score."
-        + " Blue marks rank 1. Intervals can overlap though the paired test finds a real gap." * several,
-        [_intervals(comparison, suite, by_model) for suite, by_model in scored.items() if drawn],
+        + " Blue marks rank 1. Intervals can overlap though the paired test finds a real gap." * ranked,
+        [_intervals(comparison, suite, by_model, ranked) for suite, by_model in scored.items() if drawn],
     )
-    yield Section("duels", "Who beats whom", tables=list(standings.who_beats_whom(comparison)))
+    if ranked:
+        yield Section("duels", "Who beats whom", tables=list(standings.who_beats_whom(comparison)))
 
     tables: dict[Heading, list[Table]] = {}
     scatters: dict[Heading, list[tuple[str, str, Scatter]]] = {}
@@ -56,7 +66,24 @@ def score_sections(comparison: Comparison, drawn: bool) -> Iterator[Section]:
         yield Section(*heading, charts, tables[heading])
 
 
-def _intervals(comparison: Comparison, suite: str, by_model: Mapping[str, SuiteResult]) -> Chart:
+def mistakes_section(results: Sequence[Result]) -> Section:
+    """Each model's worst items. With several models, each one's tables are folded."""
+    tables = []
+    for result in results:
+        found = (
+            task_of(scores).mistakes(suite, scores, _MISTAKES)
+            for suite, scores in result.suites.items()
+            if scores.trusted
+        )
+        for table in stacked(mistakes.table for mistakes in found if mistakes):
+            folded = replace(table, title=f"{result.model.name}: {table.title}", kind=f"{table.kind} folded")
+            tables.append(folded if len(results) > 1 else table)
+    return Section("mistakes", "Worst mistakes", tables=tables)
+
+
+def _intervals(
+    comparison: Comparison, suite: str, by_model: Mapping[str, SuiteResult], ranked: bool
+) -> Chart:
     first = next(iter(by_model.values()))
     scale, marks = scale_of(first), task_of(first).marks
     rows = [
@@ -65,7 +92,7 @@ def _intervals(comparison: Comparison, suite: str, by_model: Mapping[str, SuiteR
             scores.score or 0,
             scores.interval,
             scores.trusted,
-            comparison.ranks[suite].get(name) == 1,
+            not ranked or comparison.ranks[suite].get(name) == 1,
             {label: scores.metrics.get(metric) for metric, label in marks.items()},
         )
         for name, scores in by_model.items()

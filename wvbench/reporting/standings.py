@@ -5,10 +5,8 @@ from collections.abc import Iterator
 
 from wvbench.analysis.compare import Comparison, verdict
 from wvbench.analysis.compare.view import EVIDENCE, evidence, leads_table, tests_table
-from wvbench.render import figures
 from wvbench.render.blocks import Cell, Table
 from wvbench.render.pages import Page
-from wvbench.results import Result
 
 _NAMED_IN_HEADLINE = 3
 _NAMED_COLUMNS = 6
@@ -76,22 +74,3 @@ def who_beats_whom(comparison: Comparison) -> Iterator[Table]:
     )
     if len(tests) <= _TESTS_LISTED:
         yield tests_table("Every paired test", tests)
-
-
-def summary(result: Result) -> str:
-    """One model's standing, where there is none to rank it against."""
-    doubtful = [name for name, scores in result.suites.items() if not scores.trusted]
-    trusted = [
-        f"{figures.score(scores.score, 3)} on {name}"
-        for name, scores in result.suites.items()
-        if scores.trusted and not scores.data.sample
-    ]
-    standing = (
-        f"It scores {', '.join(trusted[:5])}{', and more below' * (len(trusted) > 5)}." if trusted else ""
-    )
-    doubts = (
-        f"It has no reliable score on {', '.join(doubtful)}."
-        if doubtful
-        else "Every score rests on enough coverage."
-    )
-    return f"{standing} {doubts}".strip()

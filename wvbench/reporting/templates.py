@@ -50,7 +50,13 @@ class Templates:
         sections = [section for section in page.sections if section.charts or section.tables or section.note]
         variables = vars(page) | {"sections": sections, "version": __version__}
         with self._blamed():
-            return self._environment.get_template(self._files[0]).render(variables)
+            rendered = self._environment.get_template(self._files[0]).render(variables)
+        # By this mark a rerun knows that it may replace the file.
+        return (
+            rendered
+            if "Made by wvbench" in rendered
+            else f"{rendered}\n<!-- Made by wvbench {__version__} -->\n"
+        )
 
     @contextmanager
     def _blamed(self) -> Iterator[None]:
