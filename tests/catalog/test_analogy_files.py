@@ -39,7 +39,7 @@ def test_no_bad_row_is_dropped(tmp_path, bad, count, place):
     lines.insert(place, bad)
     (path := tmp_path / "questions.txt").write_text("\n".join(lines))
     with pytest.raises(WvbenchError, match=f"line {place + 1}: {count} words where 4"):
-        questions(path)
+        questions(path, task="analogy")
 
 
 def test_a_folder_of_relations_has_groups_and_sections(tmp_path):
@@ -61,17 +61,17 @@ def test_a_relation_that_makes_too_many_questions_is_refused(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "text",
+    ("text", "options"),
     [
-        "singular,plural\ncat,cats\ndog,dogs",
-        "词1,词2,词3,词4\ncat,cats,dog,dogs\ndog,dogs,cat,cats",
-        ":more than one thing\ncat cats dog dogs\ndog dogs cat cats",
+        ("singular,plural\ncat,cats\ndog,dogs", {}),
+        ("词1,词2,词3,词4\ncat,cats,dog,dogs\ndog,dogs,cat,cats", {"task": "analogy"}),
+        (":more than one thing\ncat cats dog dogs\ndog dogs cat cats", {}),
     ],
 )
 @pytest.mark.filterwarnings("ignore:.*read as a header")
-def test_headers_and_section_names_are_no_questions(tmp_path, text):
+def test_headers_and_section_names_are_no_questions(tmp_path, text, options):
     (path := tmp_path / "questions.txt").write_text(text, "utf-8")
-    assert [question[1] for question in questions(path)] == ["cat", "dog"]
+    assert [question[1] for question in questions(path, **options)] == ["cat", "dog"]
 
 
 def test_a_title_of_four_words_is_not_taken_for_a_question(tmp_path):

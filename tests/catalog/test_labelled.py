@@ -241,7 +241,7 @@ WORDS = [(name(n), name(n + 100), n % 4, n / 8) for n in range(40)]
         (lines("{0}\ta long phrase about the {1}\t{3}", WORDS), "similarity"),
         (lines("{0}\t{1}\t{3}\tthe {0} stood near a very old {1}", WORDS), "similarity"),
         (lines("{0} {1} {3} N\n", WORDS), "similarity"),
-        ("\n".join([lines("{0} {1} OSLO NORWAY", WORDS).upper()] * 5), "analogy"),
+        (": capitals\n" + "\n".join([lines("{0} {1} OSLO NORWAY", WORDS).upper()] * 5), "analogy"),
     ],
     ids=lambda value: value[:30],
 )
@@ -260,6 +260,27 @@ def test_two_bare_columns_need_the_task(read, content):
     with pytest.raises(WvbenchError, match="task=classification"):
         read("x.txt", content)
     assert read("x.txt", content, task="classification").data == read("clean.csv", CLEAN).data
+
+
+@pytest.mark.parametrize("pattern", ["{0}\t{1}", "{1}\t{0}", "{1} {0}"])
+def test_the_bare_column_of_labels_is_not_the_one_with_fewer_values(read, pattern):
+    rows = [(f"film {n}", label) for n in range(20) for label in range(21)]
+    suite = read("x.txt", lines(pattern, rows), task="classification")
+    assert {label for _, (label,) in everything(suite)} == set(map(str, range(21)))
+
+
+@pytest.mark.parametrize("pattern", ["word{0}\t{1}", "film {0}\tvery {1}"])
+def test_bare_columns_of_one_kind_are_asked_about(read, pattern):
+    content = lines(pattern, list(enumerate(["good", "bad"] * 20)))
+    with pytest.raises(WvbenchError, match=r"columns\.label="):
+        read("x.txt", content, task="classification")
+    suite = read("x.txt", content, task="classification", columns={"label": 2})
+    assert sorted(label.split()[-1] for _, (label,) in everything(suite)) == ["bad"] * 20 + ["good"] * 20
+
+
+def test_a_first_word_is_no_label_where_lines_end_in_numbers(read):
+    with pytest.raises(WvbenchError, match="put a tab"):
+        read("x.txt", "a fine film 1\nthe dull film 0\n" * 20, task="classification")
 
 
 def test_empty_texts_are_skipped_with_a_count(read):

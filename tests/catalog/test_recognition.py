@@ -39,6 +39,10 @@ def pairs(suite):
         lines("", "{n},{a},{b}"),
         lines("", "{a},{b},{a}s"),
         lines("", "{a},{b},{a}s,{b}s"),
+        lines("", "{a} {b} {a}s {b}s"),
+        lines("", "{a}\t{b}\t{a}s\t{b}s"),
+        lines("", "{a},{b},oak,elm"),
+        lines("", "{n}\t{a}\t{b}\t{b}\t{a}"),
         lines("", "{r},{a},{b},{b}s,{a}s"),
         lines("", "{a}\tV\t{b}x\tkind{r}\t{s}"),
         lines("", "id{n},the {a} stood by the old {b},{r}"),
@@ -113,7 +117,7 @@ def test_pairs_that_are_not_all_scored_yet_are_faulty_pairs(read):
     [
         (lines(",type,word1,word2,word3,target", "{n},{r},{a},{b},{b},{a}"), {}),
         (lines("b*,b,a*,a", "{a},{b},{b},{a}"), {}),
-        (lines("", "{n}\t{a}\t{b}\t{b}\t{a}"), {}),
+        (lines("", "{n}\t{a}\t{b}\t{b}\t{a}"), {"task": "analogy"}),
         (lines(": ids", "4{n} 7{r} 1{n} 3{r}"), {}),
         (lines("", "{n} 7{r} 1{n} 3{r}"), {"task": "analogy"}),
         (lines("# credit\na1\ta2\tb1\tb2\n# some\ttrees", "{a}\t{b}\t{b}\t{a}"), {"section_mark": "#"}),
@@ -217,3 +221,31 @@ def test_how_a_users_file_was_read_is_logged_in_one_line(read, caplog, tmp_path)
         load_suites("rg65")
     roles = "word1 = 'w1', word2 = 'w2', score = 'Rating'"
     assert caplog.messages == [f"{tmp_path / 'mine.txt'}: read as similarity, 8 items ({roles})"]
+
+
+def test_four_bare_words_are_what_the_user_says(read):
+    content = lines("", "{a}1 {a}2 {a}3 {a}4")
+    with pytest.raises(WvbenchError, match=r"with --suite-option task=analogy .*task=retrieval"):
+        read(content)
+    assert read(content, task="analogy", header=False).about.items == 8
+    assert read(content, task="retrieval", settings={"layout": "sets"}).about.items == 32
+
+
+@pytest.mark.parametrize("header", ["sentence_id,word,tag", "sentence_id,Wort,tag"])
+def test_a_column_of_sentences_decides_where_they_end(read, header):
+    rows = [f"{n}00,Ann,B-PER\n,,\n{n}00,saw,O\n{n}00,{word},O" for n, word in enumerate(WORDS * 2)]
+    suite = read("\n".join([header, *rows]))
+    assert tagged(suite) == (True, ["Ann", "saw", "oak"], ["B-PER", "O", "O"])
+
+
+def test_sentence_numbers_never_stand_in_for_missing_tokens(read):
+    with pytest.raises(WvbenchError, match=r"columns\.tokens"):
+        read("sentence_id,tag\n" + "".join(f"{n},B-PER\n{n},O\n" for n in range(20)), task="tagging")
+
+
+@pytest.mark.parametrize(
+    ("header", "options"), [("word,category", {}), ("query,item", {}), ("", {"task": "retrieval"})]
+)
+def test_a_stray_quotation_mark_swallows_no_rows(read, header, options):
+    with pytest.raises(WvbenchError, match="a word holds a line break"):
+        read(lines(header, "{a},{b}") + '\n"pine,tree\nlarch",tree', **options)

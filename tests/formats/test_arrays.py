@@ -57,6 +57,7 @@ def test_word_lists(name, table, tmp_path, write, check):
         ("word_index.json", lambda rows: json.dumps(rows)),
         ("index_word.json", lambda rows: json.dumps({row: word for word, row in rows.items()})),
         ("words.csv", lambda rows: pd.Series(rows, name="Index").rename_axis("word").to_csv()),
+        ("words.csv", lambda rows: pd.Series(rows, dtype=float, name="id").rename_axis("word").to_csv()),
         ("words.tsv", lambda rows: "token_id\ttoken\n" + "".join(f"{rows[word]}\t{word}\n" for word in rows)),
     ],
 )
@@ -79,6 +80,8 @@ def test_only_a_column_named_as_an_index_is_one(table, tmp_path, write, check, r
     check(path, vocab=listed("", range(14, 0, -1)))
     refused(path, "head it 'index'", vocab=listed("", numbers))
     refused(path, "'index' does not give each word a row", vocab=listed("word\tindex\n", 1000 + numbers))
+    refused(path, "'index' does not give each word a row", vocab=listed("word\tindex\n", numbers / 4))
+    refused(path, "head it 'index'", vocab=listed("", numbers.astype(float)))
 
 
 @pytest.mark.parametrize("protocol", [0, 1, 2, 5])

@@ -68,3 +68,8 @@ def test_the_worst_confusion_is_listed(load, score, mistakes):
 def test_one_category_or_swapped_columns_are_refused(load, text):
     with pytest.raises(WvbenchError, match="two or more categories and more words"):
         load(text, task="categorisation")
+
+
+def test_a_category_that_is_typed_in_several_ways_is_one(load):
+    suite = load("word,category\ncarp,fish\ncod,Fish\neel,fish\nlatte,café\nmocha,cafe\u0301.")
+    assert [row["category"] for row in suite.data] == ["fish", "fish", "fish", "café", "café"]

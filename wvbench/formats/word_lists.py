@@ -21,6 +21,7 @@ from wvbench.io.source import DiskSource, Source
 from wvbench.io.tables import Role, Row, detect_dialect, find_header, named_columns
 
 _COUNTED = re.compile(r"(.*) \d+")
+_WHOLE_NUMBER = re.compile(r" *(\d+)([.,]0+)? *")  # pandas writes 12.0 in a column that once had a gap
 _ROLES = WORD_ROLE | {"index": Role("row (word|token)?(index|idx|id)", required=False)}
 
 WordList = list[str] | dict[int, str]
@@ -143,7 +144,7 @@ def _from_columns(columns: list[list[str]], heights: Collection[int]) -> WordLis
     header = [column[start - 1] if start else "" for column in columns]
     named = named_columns(header, _ROLES)
     columns = [column[start:] for column in columns]
-    texts = (column for column in columns if not all(map(str.isdecimal, column)))
+    texts = (column for column in columns if not all(map(_WHOLE_NUMBER.fullmatch, column)))
     words = columns[named["word"]] if "word" in named else next(texts, columns[0])
     if "index" in named:
         return _by_index(words, columns[named["index"]], header[named["index"]], heights)
@@ -158,18 +159,24 @@ def _from_columns(columns: list[list[str]], heights: Collection[int]) -> WordLis
 
 
 def _by_index(words: list[str], cells: list[str], name: str, heights: Collection[int]) -> WordList:
-    by_row = {int(cell): word for cell, word in zip(cells, words, strict=True) if cell.isdecimal()}
+    by_row = dict(zip(_whole_numbers(cells), words, strict=False))
     if len(by_row) == len(words) and (fits(by_row, heights) or fits(by_row, [len(words)])):
         return dict(sorted(by_row.items()))
-    if name.lower() == "id" or list(by_row) == sorted(by_row):  # keys of a database, or of an earlier table
+    if name.lower() == "id" or (
+        by_row and list(by_row) == sorted(by_row)
+    ):  # a database's keys, or an older table's
         return words
     raise WvbenchError(f"its column {name!r} does not give each word a row of the matrix")
 
 
+def _whole_numbers(cells: list[str]) -> list[int]:
+    """The column's numbers, or nothing if a cell holds anything else."""
+    numbers = [int(match[1]) for cell in cells if (match := _WHOLE_NUMBER.fullmatch(cell))]
+    return numbers if len(numbers) == len(cells) else []
+
+
 def _is_shuffled_numbering(cells: list[str]) -> bool:
-    if not all(map(str.isdecimal, cells)):
-        return False
-    numbers = list(map(int, cells))
+    numbers = _whole_numbers(cells)
     ordered = sorted(numbers)
     could_be_counts = numbers == ordered[::-1] and 0 not in numbers
     is_numbering = ordered in (list(range(len(cells))), list(range(1, len(cells) + 1)))
@@ -182,7 +189,7 @@ def _first_data_row(columns: list[list[str]], heights: Collection[int]) -> int:
     header = find_header(top, _ROLES)
     if header is None and len(columns) > 1 and len(columns[0]) - 1 in heights:
         header = 0  # the projector's metadata has a header of any names
-    if header is None or any(map(str.isdecimal, top[header].cells[1:])):
+    if header is None or any(map(_WHOLE_NUMBER.fullmatch, top[header].cells[1:])):
         return 0
     count_fits = len(columns[0]) - header - 1 in heights and len(columns[0]) not in heights
     return header + 1 if count_fits or (header == 0 and len(columns) > 1) else 0

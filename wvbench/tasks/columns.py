@@ -148,7 +148,8 @@ def refuse_line_breaks(table: Table) -> None:
     """In a table of words, a cell of several lines means that a stray quotation mark swallowed rows."""
     could_span_lines = table.dialect is not None and any('"' in line for line in table.lines)
     for row in table.rows if could_span_lines else []:
-        if "\n" in "".join(map(row.cell, table.columns.values())):
+        cells = map(row.cell, table.columns.values()) if table.columns else row.cells
+        if any("\n" in cell and as_list(cell) is None for cell in cells):
             raise table.error(row, "a word holds a line break; a quotation mark may be unpaired")
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from pydantic_core import to_jsonable_python
 
 from wvbench.catalog.suite import Suite
-from wvbench.io.tables import Role, Table
+from wvbench.io.tables import Role, Table, as_number
 from wvbench.tasks import columns
 
 __all__ = ["Reader", "Role"]
@@ -47,7 +47,11 @@ class Reader:
 
     def may_read(self, table: Table) -> bool:
         """Whether to suggest the task for a table that nothing recognises."""
-        return table.width >= sum(role.required for role in self.roles.values())
+        required = [role for role in self.roles.values() if role.required]
+        has_numbers = any(as_number(cell) is not None for row in table.head().rows for cell in row.cells)
+        return table.width >= len(required) and (
+            has_numbers or all(role.holds != "number" for role in required)
+        )
 
     def count(self, data: Any) -> int:
         """How many items were read."""

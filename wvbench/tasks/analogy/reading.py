@@ -28,7 +28,6 @@ _RELATION_ROLES = {
     "section": _SECTION,
 }
 _RELATION_HEADER = re.compile("plural singular|capital country|form lemma|base form")
-_LIST_HEADING = re.compile(r"(syn|synonyms?|item|result|neighbou?r)\d+|query|synonyms")
 _BATS_FILE = re.compile(r"[IDEL]\d\d\b.*")
 
 
@@ -77,7 +76,7 @@ class AnalogyReader(Reader):
         return data
 
     def recognises(self, table: Table, suite: Suite) -> bool:
-        """Google's layout of four words a line, or the two-word lines of BATS."""
+        """Google's sections of four words a line, or the two-word lines of BATS."""
         has_sections = any(_opens_section(row, suite) and row.cells != [":"] for row in table.rows)
         width = table.width
         lines = [row.cells for row in table.rows if len(row.cells) == width]
@@ -90,17 +89,7 @@ class AnalogyReader(Reader):
             is_bats = in_folder or _BATS_FILE.fullmatch(table.path.name)
             are_words = all(as_number(cells[1]) is None for cells in lines[:3])
             return bool(is_bats) and are_words and table.delimiter in ("\t", " ")
-        if width == 5 and table.has_row_numbers():
-            width, lines = 4, [cells[1:] for cells in lines]
-        if width != 4 or has_sections:
-            return width == 4
-        if any(_LIST_HEADING.fullmatch(plain_name(cell)) for cell in lines[0]):
-            return False
-        scored = sum(any(as_number(cell) is not None for cell in cells) for cells in lines)
-        # Four words between commas may as well be synonyms, but only questions use a pair twice.
-        pairs = [pair for cells in lines for pair in (tuple(cells[:2]), tuple(cells[2:]))]
-        is_listed = table.delimiter in ("\t", " ") or len(set(pairs)) < len(pairs)
-        return scored < len(lines) / 2 and is_listed
+        return width == 4 and has_sections  # four bare words may as well be a set of synonyms
 
     def may_read(self, table: Table) -> bool:
         return table.width != 3

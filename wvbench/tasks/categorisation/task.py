@@ -14,8 +14,10 @@ from wvbench.io.tables import Role
 from wvbench.io.tables import Table as File
 from wvbench.render import figures
 from wvbench.render.blocks import Table
+from wvbench.tasks import columns
 from wvbench.tasks.categorisation.ward import ward_clusters
 from wvbench.tasks.dependence import FEWEST_GROUPS, GroupedOutcomes, clusters_of
+from wvbench.tasks.labels import usual_spellings
 from wvbench.tasks.needs import numbered
 from wvbench.tasks.packing import Integers
 from wvbench.tasks.scores import Metric, SuiteResult
@@ -61,6 +63,11 @@ class Categorisation(Task):
 
     def read(self, tables: list[File], suite: Suite) -> Rows:
         rows: Rows = super().read(tables, suite)
+        for table in tables:
+            columns.refuse_line_breaks(table)
+        spellings = usual_spellings(row["category"] for row in rows)
+        for row in rows:
+            row["category"] = spellings[row["category"]]
         words, categories = (len({row[role] for row in rows}) for role in self.roles)
         if len(rows) > MAX_WORDS:
             raise WvbenchError(f"{tables[0].origin}: has {len(rows):,} words, and the limit is {MAX_WORDS:,}")

@@ -62,19 +62,19 @@ def sentences(table: Table, suite: Suite) -> list[tuple[Row, Item]]:
 
 
 def _blocks(table: Table, suite: Suite) -> Iterator[tuple[int, list[Row]]]:
-    """Each sentence's document and rows. A sentence also ends where the `sentence` column names a new one."""
+    """Each sentence's document and rows. The `sentence` column ends one, or else a blank line."""
     marker, width = table.columns.get("sentence"), table.width
     block: list[Row] = []
     document, last_line, name = 0, 0, ""
     for row in table.rows:
         starts_document = row.cells[0] == _DOCUMENT_START or row.cells[0].startswith("# newdoc")
-        renamed = marker is not None and row.cell(marker) not in ("", name)
-        if block and (starts_document or renamed or row.line > last_line + 1):
+        row_name = "" if marker is None else row.cell(marker)
+        starts_sentence = row_name != name if row_name else row.line > last_line + 1
+        if block and (starts_document or starts_sentence):
             yield document, block
             block = []
         document, last_line = document + starts_document, row.line
-        if marker is not None and renamed:
-            name = row.cell(marker)
+        name = row_name or name
         is_comment = (
             not block and suite.comments is not False and _is_comment(row, width, table.columns["tokens"])
         )
@@ -110,9 +110,13 @@ def _settle_columns(table: Table) -> None:
     """The token comes first, or after its number. The tag is CoNLL-U's UPOS, the entity tag or the last."""
     if table.width < 2:
         raise table.error(table.rows[0], "a token and its tag are expected")
-    table.columns.setdefault(
-        "tokens", int(_is_conllu(table) or (table.width > 2 and table.has_row_numbers()))
-    )
+    if "tokens" not in table.columns:
+        first = int(_is_conllu(table) or (table.width > 2 and table.has_row_numbers()))
+        if not (
+            free := [column for column in range(first, table.width) if column not in table.columns.values()]
+        ):
+            raise columns.unclear(table, "tokens")
+        table.columns["tokens"] = free[0]
     if "tags" in table.columns:
         return
     cells = _token_cells(table)

@@ -1,17 +1,15 @@
 """Probe data from tables: a text and its label, or tokens and their tags."""
 
 import re
-import unicodedata
-from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
 from wvbench.catalog import CONLL_SUFFIXES
 from wvbench.catalog.suite import Suite, option
 from wvbench.core.errors import WvbenchError
-from wvbench.core.lookup import fold
 from wvbench.io.tables import TEXT, Dialect, Role, Row, Table, as_list, as_number
 from wvbench.tasks import columns
+from wvbench.tasks.labels import plain_label, usual_spellings
 from wvbench.tasks.probes import conll
 from wvbench.tasks.probes.splits import OUTSIDE, SPLITS, Item, Labelled, divide
 from wvbench.tasks.reader import Reader
@@ -111,12 +109,8 @@ class TextReader(_LabelledReader):
         if table.has_row_numbers() and table.width > 2:
             table.rows = [row for row in table.rows if len(row.cells) > 1]
         columns.settle(table, self.roles, suite)
-        text, label = table.columns["text"], table.columns["label"]
-        if not named.keys() & {"text", "label"}:  # of two bare columns, the labels are the one that repeats
-            label, text = sorted(
-                (label, text), key=lambda column: len({row.cell(column) for row in table.rows})
-            )
-            table.columns |= {"text": text, "label": label}
+        if not columns.named(table, self.roles, suite).keys() & {"text", "label"}:
+            _tell_label_from_text(table)
         if suite.header is None and not table.header and _starts_with_unknown_header(table):
             table.pass_over(table.rows[0], "header")
             table.take_header(0)
@@ -173,11 +167,32 @@ def _split_without_quotes(table: Table) -> None:
 def _take_label_first(table: Table) -> None:
     """A label and then the text, as SST and fastText have it."""
     _split_without_quotes(table)
+    first, last = (all(as_number(row.cells[end]) is not None for row in table.rows) for end in (0, -1))
+    if last and not first and not table.rows[0].cells[0].startswith(_FASTTEXT_PREFIX):
+        cause = "every line ends in a number, which may be its label"
+        raise WvbenchError(f"{table.origin}: {cause}; put a tab between each text and its label")
     table.header = ["label", "text"]
     table.rows = [
         Row(line, [cells[0].removeprefix(_FASTTEXT_PREFIX), " ".join(cells[1:])])
         for line, cells in table.rows
     ]
+
+
+def _tell_label_from_text(table: Table) -> None:
+    """Of two bare columns, the label's holds only numbers, or else only single words."""
+    both = table.columns["text"], table.columns["label"]
+    below_header = table.rows[1:]
+    cells = {column: {row.cell(column) for row in below_header} for column in both}
+    for is_label in (lambda cell: as_number(cell) is not None, lambda cell: len(cell.split()) == 1):
+        fitting = [
+            column
+            for column in both
+            if all(is_label(cell) or _NO_LABEL.fullmatch(cell) for cell in cells[column])
+        ]
+        if len(fitting) == 1:
+            table.columns["label"], table.columns["text"] = both if fitting[0] == both[0] else both[::-1]
+            return
+    raise columns.unclear(table, "label")
 
 
 def _starts_with_unknown_header(table: Table) -> bool:
@@ -221,21 +236,17 @@ def _with_splits(table: Table, found: list[tuple[Row, Item]], split: str | None,
 
 
 def _respell_labels(items: list[Item], suite: Suite, are_tags: bool) -> None:
-    """Give numbered labels their names, and one spelling to a class typed as Good and good, or 1 and 1.0."""
-    labels = [label for label, _ in Counter(label for item in items for label in item.labels).most_common()]
-    spellings: dict[str, str] = {}
-    respelled = {}
-    for label in labels:
-        plain = fold(unicodedata.normalize("NFKC", label)).removesuffix(".")
-        number = as_number(plain)
-        if suite.labels and number is not None:
-            if number not in range(len(suite.labels)):
-                item = next(item for item in items if label in item.labels)
-                raise item.error(label, f"the label {label} has no name among the {len(suite.labels)} given")
-            respelled[label] = suite.labels[int(number)]
-        elif not are_tags:
-            is_whole = number is not None and number.is_integer()
-            respelled[label] = f"{number:.0f}" if is_whole else spellings.setdefault(plain, label)
+    """Give numbered labels their names, and each class one spelling."""
+    every_label = [label for item in items for label in item.labels]
+    labels = list(dict.fromkeys(every_label))
+    respelled = {} if are_tags else usual_spellings(every_label)
+    for label in labels if suite.labels else []:
+        if (number := as_number(plain_label(label))) is None:
+            continue
+        if number not in range(len(suite.labels)):
+            item = next(item for item in items if label in item.labels)
+            raise item.error(label, f"the label {label} has no name among the {len(suite.labels)} given")
+        respelled[label] = suite.labels[int(number)]
     is_zero_outside = OUTSIDE not in labels and set(filter(str.isdecimal, labels)) == {"0"}
     if are_tags and is_zero_outside and not suite.labels:
         respelled["0"] = OUTSIDE

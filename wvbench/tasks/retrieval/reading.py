@@ -66,6 +66,7 @@ class QueryReader(Reader):
         if not table.header and not suite.columns and table.width == 3:
             suite = suite.model_copy(update={"columns": {"grade": 3}})
         columns.settle(table, self.roles, suite)
+        columns.refuse_line_breaks(table)
         roles = dict(self.roles)
         if "grade" in table.columns:  # an empty grade may mean "not judged" as well as "relevant"
             roles["grade"] = Role(holds="number")
@@ -92,6 +93,7 @@ def _bare_layout(table: Table) -> str:
 
 def _set_judgements(table: Table) -> Iterator[Judgement]:
     """Each word of a set should find the others. In `a, b => c, d` only the left ones are queries."""
+    columns.refuse_line_breaks(table)
     has_arrows = any(_ONE_WAY in cell for row in table.rows for cell in row.cells)
     count = lone_words = 0
     for row in table.rows:
