@@ -45,3 +45,7 @@ def __getattr__(name: str) -> Any:
         raise AttributeError(f"module 'reference_models' has no attribute {name!r}")
     with needs_extra("torch", "training"):
         return getattr(import_module(f"reference_models.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

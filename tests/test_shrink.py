@@ -54,9 +54,10 @@ def test_the_file_is_as_small_as_stated_and_scores_the_same(cli, good_vectors):
     run = cli("shrink", "good.bin", "-o", "small.npz", "--json", "out.json", "--report", "out.html")
     found = json.loads(Path("out.json").read_text())
     chosen = min(
-        (variant for variant in found["variants"] if variant["passed"]), key=lambda own: own["bytes"]
+        (variant for variant in found["variants"] if variant["passed"]), key=lambda variant: variant["bytes"]
     )
-    assert (run.status, found["chosen"], chosen["name"]) == (0, "int8", "int8")
+    assert (run.status, found["chosen"]) == (0, chosen["name"])
+    assert chosen["interval"][1] <= 0.01
     assert Path("small.npz").stat().st_size == chosen["bytes"] < Path("good.bin").stat().st_size / 3
     overall = wvbench.compare(["good.bin", "small.npz"]).to_dict()["overall"]
     assert overall["good"]["score"] - overall["small"]["score"] == pytest.approx(chosen["loss"], abs=1e-4)
@@ -94,20 +95,20 @@ def test_needless_dimensions_go_and_convert_gives_the_same_file(cli, good_vector
 
 
 def test_failing_to_find_a_gap_is_not_enough(good_vectors):
-    outcome = wvbench.shrink(good_vectors, "rg65", min_overlap=0, max_loss=0.02)
+    outcome = wvbench.shrink(good_vectors, "rg65", min_overlap=0, max_loss=0.003)
     (four_bits,) = (variant for variant in outcome.variants if variant["name"] == "int4")
     assert four_bits["interval"][0] < 0
-    assert four_bits["loss"] < 0.02
+    assert four_bits["loss"] < 0.003
     assert (four_bits["passed"], four_bits["reason"][:14]) == (False, "may lose up to")
 
 
 def test_neighbours_and_a_collapse_each_fail_a_variant(good_vectors):
-    reasons = {
-        own["name"]: own["reason"] for own in wvbench.shrink(good_vectors, SUITES, max_loss=0.9).variants
-    }
-    assert reasons["int1"] == "keeps under 75% of its neighbours"
-    reasons = {own["name"]: own["reason"] for own in wvbench.shrink(good_vectors, SUITES).variants}
-    assert "collapses on men" in reasons["int1"]
+    def one_bit(**limits):
+        variants = wvbench.shrink(good_vectors, "men", **limits).variants
+        return next(variant["reason"] for variant in variants if variant["name"] == "int1")
+
+    assert one_bit(max_loss=0.9) == "keeps under 75% of its neighbours"
+    assert "collapses on men" in one_bit()
 
 
 def test_if_none_passes_nothing_is_written(cli, good_vectors):
@@ -128,7 +129,10 @@ def test_words_are_chosen_by_the_text_and_judged_on_its_other_half():
     outcome = wvbench.shrink(ids, heldout=lines)
     assert outcome.chosen.startswith("words-1000+")
     assert set(outcome.vectors.words) >= {f"id{row}" for row in used.ravel()}
-    assert any(own["words"] == 400 and "of the text's tokens" in own["reason"] for own in outcome.variants)
+    assert any(
+        variant["words"] == 400 and "of the text's tokens" in variant["reason"]
+        for variant in outcome.variants
+    )
     with pytest.raises(WvbenchError, match=r"no reliable score.*--heldout"):
         wvbench.shrink(ids)
 

@@ -42,9 +42,9 @@ def neighbours(
         protocol: Decides how the word is looked up, and which rows can be neighbours.
     """
     lookup = Lookup(Model(vectors).load(), as_protocol(protocol))
-    if isinstance(word, str):
-        return neighbours_of(lookup, [word], count)[0]
-    return neighbours_of(lookup, list(word), count)
+    if isinstance(word, str) or not isinstance(word, Iterable):  # an id may be given as a number
+        return neighbours_of(lookup, [str(word)], count)[0]
+    return neighbours_of(lookup, list(map(str, word)), count)
 
 
 def analogy(
@@ -67,7 +67,9 @@ def analogy(
         method: `3cosadd` or `3cosmul`.
         protocol: Decides how the words are looked up, and whether they can be answers themselves.
     """
-    return answers_to(Lookup(Model(vectors).load(), as_protocol(protocol)), [a, b, c], method, count)
+    return answers_to(
+        Lookup(Model(vectors).load(), as_protocol(protocol)), [str(a), str(b), str(c)], method, count
+    )
 
 
 def neighbours_of(lookup: Lookup, words: Sequence[str], count: int) -> list[Ranked]:

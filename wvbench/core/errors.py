@@ -23,7 +23,7 @@ _NO_MEMORY = re.compile(
 
 
 class WvbenchError(Exception):
-    """The base of every error that the user can mend."""
+    """The base of every error that the user can fix."""
 
 
 class BatchError(WvbenchError):
@@ -34,7 +34,7 @@ class BatchError(WvbenchError):
         super().__init__(self.problems)
 
     def __str__(self) -> str:
-        return "; ".join(self.problems)
+        return "; ".join(dict.fromkeys(self.problems))
 
 
 class WvbenchWarning(UserWarning):
@@ -91,5 +91,6 @@ def needs_extra(extra: str, purpose: str) -> Iterator[None]:
         yield
     except ModuleNotFoundError as error:
         raise WvbenchError(
-            f'{purpose} needs {error.name}: run pip install ".[{extra}]" in the wvbench checkout'
+            f'{purpose} needs {error.name}: run pip install ".[{extra}]" in the wvbench checkout, '
+            f"or add [{extra}] to the wheel or address that you installed from"
         ) from error

@@ -219,7 +219,7 @@ class Lookup:
         """For each word its own row, and with `any_case` those of its case variants, lowest first."""
         variants = self.variants(words) if any_case else [[] for _ in words]
         own_rows = self._best_rows(self._joined(words))
-        return [sorted({own, *rows} - {-1}) for own, rows in zip(own_rows, variants, strict=True)]
+        return [sorted({row, *others} - {-1}) for row, others in zip(own_rows, variants, strict=True)]
 
     def answer_rows(self, words: Sequence[str], any_case: bool = True) -> list[list[int]]:
         """Those of `rows_of` that a search can return. A word without any is uncovered as an answer."""

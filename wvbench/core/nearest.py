@@ -79,8 +79,11 @@ def nearest_words(lookup: Lookup, words: Sequence[str], count: int) -> list[list
     for word, row, covered, near in zip(
         words, found.rows, found.covered, as_words(best, lookup), strict=True
     ):
-        own = {lookup.fold(word), lookup.fold(lookup.word(row) if row >= 0 and lookup.is_word[row] else word)}
-        others = [(other, cosine) for other, cosine in near if lookup.fold(other) not in own]
+        spellings = {
+            lookup.fold(word),
+            lookup.fold(lookup.word(row) if row >= 0 and lookup.is_word[row] else word),
+        }
+        others = [(other, cosine) for other, cosine in near if lookup.fold(other) not in spellings]
         if covered and len(others) < count and len(near) == count + _SPARE:
             vector, variants = lookup.find([word]).vectors, lookup.rows_of([word])
             (others,) = as_words(

@@ -13,9 +13,9 @@ PACKED: tuple[Precision, ...] = ("int8", "int4", "int1")
 _NUMBERS_AT_ONCE = 2**18
 
 
-def blocks(matrix: Array) -> list[slice]:
-    step = max(1, _NUMBERS_AT_ONCE // matrix.shape[1])
-    return [slice(start, start + step) for start in range(0, len(matrix), step)]
+def blocks(rows: int, dim: int) -> list[slice]:
+    step = max(1, _NUMBERS_AT_ONCE // dim)
+    return [slice(start, start + step) for start in range(0, rows, step)]
 
 
 def quantise(matrix: Matrix, precision: Precision) -> dict[str, Array]:
@@ -27,7 +27,7 @@ def quantise(matrix: Matrix, precision: Precision) -> dict[str, Array]:
         ):
             raise WvbenchError("the vectors hold values too large for float16; use int8")
         return {"vectors": matrix.astype(precision, copy=False)}
-    parts = [_codes_and_scales(matrix[rows], precision) for rows in blocks(matrix) or [slice(0)]]
+    parts = [_codes_and_scales(matrix[rows], precision) for rows in blocks(*matrix.shape) or [slice(0)]]
     codes, scales = map(np.concatenate, zip(*parts, strict=True))
     return {precision: codes, "scales": scales, "dim": np.array(matrix.shape[1])}
 
@@ -61,7 +61,7 @@ def dequantise(arrays: Mapping[str, Array]) -> Matrix:
     if codes.dtype != (np.int8 if precision == "int8" else np.uint8):
         raise WvbenchError(f"its array {precision} holds {codes.dtype}, where bytes are expected")
     matrix = np.empty((len(codes), int(dim)), np.float32)
-    for rows in blocks(matrix):
+    for rows in blocks(*matrix.shape):
         np.multiply(_levels(codes[rows], precision)[:, : int(dim)], scales[rows, None], out=matrix[rows])
     return matrix
 

@@ -13,7 +13,7 @@ from wvbench.core.errors import WvbenchError, needs_extra
 from wvbench.core.precisions import Precision
 from wvbench.core.quantising import quantise
 from wvbench.core.subwords.tokens import TokenizerComposer, sentencepiece_vectors, token_vectors
-from wvbench.core.vectors import Matrix, Vectors
+from wvbench.core.vectors import Composer, Matrix, TokenComposer, Vectors
 from wvbench.formats.options import Options
 from wvbench.formats.tensors import Tensor, choose, refuse_packed
 from wvbench.formats.word_lists import split_lines
@@ -148,25 +148,25 @@ def write_tokenizer_model(
 
 
 def write_model2vec(vectors: Vectors, folder: StrPath, precision: Precision) -> None:
-    composer = _composer(vectors)
+    composer = _checked(vectors.composer)
     write_tokenizer_model(
         folder, composer.description, composer.rows_by_id(), precision, composer.unit_length
     )
 
 
-def model2vec_size(vectors: Vectors, dim: int, precision: Precision) -> int:
+def model2vec_size(tokenizer: TokenComposer, dim: int, precision: Precision) -> int:
     """The bytes of the folder that `save` writes for this model once its table has `dim` columns."""
-    composer = _composer(vectors)
+    composer = _checked(tokenizer)
     table = np.zeros((len(composer.rows_by_id()), dim), np.float32)
     return sum(
         map(len, _model2vec_files(composer.description, table, precision, composer.unit_length).values())
     )
 
 
-def _composer(vectors: Vectors) -> TokenizerComposer:
-    if not isinstance(vectors.composer, TokenizerComposer):
+def _checked(composer: Composer | None) -> TokenizerComposer:
+    if not isinstance(composer, TokenizerComposer):
         raise WvbenchError("only a model with a tokenizer can be written as a model2vec folder")
-    return vectors.composer
+    return composer
 
 
 def _model2vec_files(

@@ -48,7 +48,7 @@ def shrink(
         vectors: As for `evaluate`.
         suites: Those that judge the copies. As for `evaluate`.
         protocol: As for `evaluate`.
-        output: Where to save the chosen copy, if there is one: a `.npz` file, or a folder for a tokenizer model.
+        output: Where to save the chosen copy: a `.npz` file, or a folder for a tokenizer model.
         max_loss: The most of the overall score that a copy may lose.
         min_overlap: The least share of each word's ten nearest neighbours that it must keep.
         heldout: As for `evaluate`. Without `corpus`, it serves as that too.
@@ -90,9 +90,12 @@ def run_search(
         if usage and (lost := usage.tokens_lost(trial.variant.words)) > limits.max_loss:
             trial.passed, trial.reason = False, f"lacks {figures.share(lost)} of the text's tokens"
 
-    judge = Judge(shrinker, run, limits, sum(trial.passed is None for trial in trials))
+    judge = Judge(vectors, shrinker, run, limits, sum(trial.passed is None for trial in trials))
+    if model.address and not has_tokenizer:  # otherwise the caller or the tokenizer holds on to the table
+        del vectors
+        shrinker.move_table_to_disk()
     search(trials, judge.measure, try_all)
-    notes = list(_notes(vectors, judge, trials, text is not None))
+    notes = list(_notes(shrinker, judge, trials, text is not None))
     overall = overall_score(judge.result.only(judge.suites)).score or 0
     outcome = Shrinking(judge.result, overall, original, trials, limits, notes, shrinker)
     if output is not None and outcome.best:
@@ -114,14 +117,14 @@ def _check_format(vectors: Vectors, output: StrPath, has_tokenizer: bool) -> Non
         raise WvbenchError(f"{output}: a smaller model is saved as a NumPy file; end its name in .npz")
 
 
-def _notes(vectors: Vectors, judge: Judge, trials: list[Trial], has_text: bool) -> Iterator[str]:
+def _notes(shrinker: Shrinker, judge: Judge, trials: list[Trial], has_text: bool) -> Iterator[str]:
     yield f"Judged on {figures.listed(judge.suites)}."
     if unused := [suite for suite in judge.result.suites if suite not in judge.suites]:
         yield f"Left out, as the original has no reliable score to lose there: {figures.listed(unused)}."
-    if isinstance(vectors.composer, TokenComposer):
+    if shrinker.tokenizer:
         yield "The tokenizer and all its tokens are kept. model2vec's layout has no fewer bits than 8."
         return
-    if vectors.composer:
+    if shrinker.drops_ngrams:
         yield (
             "The n-gram table is dropped: a copy holds only the stored words, and cannot compose others. "
             "What that costs on the suites is part of each loss."

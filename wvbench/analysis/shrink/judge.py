@@ -1,7 +1,7 @@
 """Whether a variant is provably as good as the original."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cache
 from statistics import NormalDist
 
 import numpy as np
@@ -55,41 +55,50 @@ class Measured:
 
 
 class Judge:
-    def __init__(self, shrinker: Shrinker, run: Run, limits: Limits, variants: int) -> None:
+    def __init__(
+        self, original: Vectors, shrinker: Shrinker, run: Run, limits: Limits, variants: int
+    ) -> None:
         """`variants` is how many could be tried. They share the risk, by Bonferroni's correction."""
         self._shrinker, self._limits = shrinker, limits
         self._z = NormalDist().inv_cdf(1 - RISK / max(variants, 1))
-        self.result = score(Lookup(shrinker.vectors, run.protocol), run)
-        # A suite that the original hardly covers could lose nothing, and would water down the others' losses.
+        self.result = score(Lookup(original, run.protocol), run)
+        # A suite that the original hardly covers could lose nothing, and would water down the other losses.
         self.suites = [
-            name for name, own in self.result.suites.items() if own.trusted and scale_of(own).direction
+            name
+            for name, scores in self.result.suites.items()
+            if scores.trusted and scale_of(scores).direction
         ]
         if not self.suites:
             raise WvbenchError(
-                f"{shrinker.vectors.name} has no reliable score on {', '.join(self.result.suites)}, so nothing can "
-                "judge a smaller copy; give your own text with --heldout FILE, or other suites with --suite"
+                f"{original.name} has no reliable score on {', '.join(self.result.suites)}, so nothing "
+                "can judge a smaller copy; give your own text with --heldout FILE, or choose other suites"
             )
         self._run = replace(run, suites=[suite for suite in run.loaded_suites if suite.name in self.suites])
-        self._pruned_result = cache(lambda words: self._score(shrinker.as_loaded(Variant(words=words))))
-        self._neighbours = cache(lambda words: _Neighbours(shrinker.vectors.matrix, shrinker.rows(words)))
+        self._references: dict[int | None, tuple[Result, _Neighbours]] = {
+            None: (self.result.only(self.suites), _Neighbours(original.matrix))
+        }
 
     def measure(self, variant: Variant) -> Measured:
-        # Fewer words mean fewer wrong answers to choose from. That gain must not hide what quantising costs.
-        references = [
-            self.result.only(self.suites),
-            *([self._pruned_result(variant.words)] if variant.words else []),
-        ]
-        neighbours, vectors = self._neighbours(variant.words), self._shrinker.as_loaded(variant)
-        result, overlap = self._score(vectors), neighbours.kept_by(vectors.matrix)
+        if variant.words not in self._references:
+            self._references[variant.words] = self._pruned(variant.words)
+        vectors, rows = self._shrinker.as_loaded(variant), self._shrinker.rows(variant.words)
+        result, (_, neighbours) = self._score(vectors), self._references[variant.words]
+        overlap = neighbours.kept_by(vectors.matrix, lambda found: self._shrinker.table[rows[found]])
+        # Fewer words mean fewer wrong answers to choose from. That gain must not hide what quantising costs,
+        # so the variant is held against the original with only its words too.
         lead = min(
-            (overall_lead(result, reference) for reference in references),
+            (overall_lead(result, self._references[words][0]) for words in {None, variant.words}),
             key=lambda lead: lead.assured - self._z * np.nan_to_num(lead.error),
         )
         loss, reach = 0 - lead.assured, stats.number(self._z * lead.error)
         interval = None if reach is None else (loss - reach, loss + reach)
-        suite_losses = {suite: 0 - own.assured for suite, own in lead.by_suite.items()}
+        suite_losses = {suite: 0 - on_suite.assured for suite, on_suite in lead.by_suite.items()}
         measured = Measured(loss, interval, suite_losses, overlap, [])
         return replace(measured, faults=self._faults(measured))
+
+    def _pruned(self, words: int | None) -> tuple[Result, "_Neighbours"]:
+        vectors = self._shrinker.as_loaded(Variant(words=words))
+        return self._score(vectors), _Neighbours(vectors.matrix)
 
     def _score(self, vectors: Vectors) -> Result:
         return score(Lookup(vectors, self._run.protocol), self._run)
@@ -110,22 +119,17 @@ class Judge:
 
 
 class _Neighbours:
-    """The nearest neighbours, among some rows, of a seeded sample of those rows."""
+    """The nearest neighbours of a seeded sample of a table's rows."""
 
-    def __init__(self, matrix: Matrix, rows: Array) -> None:
-        self._matrix, self._rows = matrix, rows
-        drawn = np.random.default_rng(0).permutation(len(rows))[:_QUERIES]
-        self._queries = drawn[matrix[rows[drawn]].any(axis=1)]
-        allowed = np.zeros(len(matrix), bool)
-        allowed[rows] = True
-        own = rows[self._queries]
-        self._unit = unit_rows(matrix[own])
-        self._cosines = nearest(matrix, self._unit, _NEIGHBOURS, allowed, own[:, None].tolist()).scores
+    def __init__(self, matrix: Matrix) -> None:
+        drawn = np.random.default_rng(0).permutation(len(matrix))[:_QUERIES]
+        self._queries = drawn[matrix[drawn].any(axis=1)]
+        self._unit, self._themselves = unit_rows(matrix[self._queries]), self._queries[:, None].tolist()
+        self._cosines = nearest(matrix, self._unit, _NEIGHBOURS, excluded=self._themselves).scores
 
-    def kept_by(self, variant: Matrix) -> float:
+    def kept_by(self, variant: Matrix, original_rows: Callable[[Array], Matrix]) -> float:
         """A neighbour counts if it is as close in the original as the tenth, so that ties cost nothing."""
-        excluded = self._queries[:, None].tolist()
-        found = nearest(variant, variant[self._queries], _NEIGHBOURS, excluded=excluded).rows
-        in_original = unit_rows(self._matrix[self._rows[found.ravel()]]).reshape(*found.shape, -1)
+        found = nearest(variant, variant[self._queries], _NEIGHBOURS, excluded=self._themselves).rows
+        in_original = unit_rows(original_rows(found.ravel())).reshape(*found.shape, -1)
         close = np.vecdot(in_original, self._unit[:, None]) >= self._cosines[:, -1:] - 1e-6
         return float((close & (found >= 0)).sum() / max(np.isfinite(self._cosines).sum(), 1))

@@ -74,9 +74,10 @@ class Shrinking(Viewable):
                 "neighbours. Allow more with --max-loss, or add suites: more items give narrower intervals."
             )
         return (
-            f"It takes {figures.size(self.best.bytes)} in place of {figures.size(self.bytes)}. Of an overall score "
-            f"of {self.overall:.3f} it loses {measured.loss:.4f} {_bounds(measured.interval)}, where "
-            f"{self.limits.max_loss:g} is allowed, and it keeps {figures.share(measured.overlap)} of its neighbours."
+            f"It takes {figures.size(self.best.bytes)} in place of {figures.size(self.bytes)}. Of an overall "
+            f"score of {self.overall:.3f} it loses {measured.loss:z.4f} {_bounds(measured.interval)}, where "
+            f"{self.limits.max_loss:g} is allowed. "
+            f"It keeps {figures.share(measured.overlap)} of its neighbours."
         )
 
     @property
@@ -121,7 +122,7 @@ class Shrinking(Viewable):
                     Cell(trial.variant.name + " *" * (trial in frontier), kind="name"),
                     figures.size(trial.bytes),
                     *([bar] if bars else []),
-                    f"{measured.loss:.4f}",
+                    f"{measured.loss:z.4f}",
                     _bounds(measured.interval),
                     figures.share(measured.overlap),
                     Cell(word, kind="good" if trial.passed else "absent"),
@@ -151,8 +152,8 @@ class Shrinking(Viewable):
         measured = [(trial.variant.name, trial.measured) for trial in self.trials if trial.measured]
         suites = list(measured[0][1].suite_losses) if measured else []
         losses = [
-            [Cell(name, kind="name"), *(f"{own.suite_losses[suite]:.4f}" for suite in suites)]
-            for name, own in measured
+            [Cell(name, kind="name"), *(f"{variant.suite_losses[suite]:z.4f}" for suite in suites)]
+            for name, variant in measured
         ]
         by_suite = Table("", ["variant", *(f">{suite}" for suite in suites)], losses)
         charts = [self._chart()] if drawn and measured else []
@@ -183,4 +184,4 @@ class Shrinking(Viewable):
 
 
 def _bounds(interval: tuple[float, float] | None) -> str:
-    return figures.NONE if interval is None else f"[{interval[0]:.4f}, {interval[1]:.4f}]"
+    return figures.NONE if interval is None else f"[{interval[0]:z.4f}, {interval[1]:z.4f}]"

@@ -1,6 +1,6 @@
 """Which variants there are, and the order in which they are tried."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import product
 from typing import get_args
@@ -29,11 +29,10 @@ class Trial:
 
 def variants_of(shrinker: Shrinker, prunes: bool) -> list[Variant]:
     """model2vec, in whose layout a tokenizer model is saved, has no fewer bits than 8."""
-    vectors = shrinker.vectors
     precisions = [precision for precision, bits in _BITS.items() if bits >= 8 or not shrinker.tokenizer]
-    dims = [dim for dim in _DIMS if dim < 0.9 * vectors.dim][-_DIMS_TRIED:]
+    dims = [dim for dim in _DIMS if dim < 0.9 * shrinker.dim][-_DIMS_TRIED:]
     shapes = [(None, "pca"), *product(dims, get_args(Reduction))]
-    sizes = {int(float(f"{len(vectors) * share:.2g}")) for share in _VOCABULARY_SHARES if prunes} - {0}
+    sizes = {int(float(f"{shrinker.word_count * share:.2g}")) for share in _VOCABULARY_SHARES if prunes} - {0}
     return [
         Variant(precision, dim, reduction, words)
         for words, precision, (dim, reduction) in product([None, *sorted(sizes)], precisions, shapes)
@@ -62,19 +61,23 @@ def _turn(trial: Trial) -> tuple[float, ...]:
     return _BITS[variant.precision], variant.reduction != "pca", -_kept(variant.dim), -_kept(variant.words)
 
 
-def _why_needless(trial: Trial, trials: Iterable[Trial]) -> str:
+def _why_needless(trial: Trial, trials: list[Trial]) -> str:
+    # Once a precision has passed, it costs next to nothing, and more bits cannot make up for anything else.
+    enough_bits = min((_BITS[other.variant.precision] for other in trials if other.passed), default=32)
+    useful_bits = min(_BITS[trial.variant.precision], max(enough_bits, 8))
     for other in trials:
         if other.passed and other.bytes <= trial.bytes:
             return f"no smaller than {other.variant.name}, which passed"
-        if other.passed is False and _keeps_no_more(trial.variant, other.variant):
+        no_more_bits = useful_bits <= _BITS[other.variant.precision]
+        if other.passed is False and no_more_bits and _is_part_of(trial.variant, other.variant):
             return f"keeps less than {other.variant.name}, which failed"
     return ""
 
 
-def _keeps_no_more(variant: Variant, other: Variant) -> bool:
+def _is_part_of(variant: Variant, other: Variant) -> bool:
+    """Whether it has no word and no dimension that the other lacks."""
     return (
-        _BITS[variant.precision] <= _BITS[other.precision]
-        and _kept(variant.words) <= _kept(other.words)
+        _kept(variant.words) <= _kept(other.words)
         and _kept(variant.dim) <= _kept(other.dim)
         and (other.dim is None or variant.reduction == other.reduction)
     )

@@ -14,17 +14,17 @@ from wvbench.formats.readers import npz
 
 
 def file_sizes(shrinker: Shrinker, variants: Sequence[Variant]) -> list[int]:
-    vectors = shrinker.vectors
+    shapes = [(variant.dim or shrinker.dim, variant.precision) for variant in variants]
     if shrinker.tokenizer:
-        return [formats.model2vec_size(vectors, own.dim or vectors.dim, own.precision) for own in variants]
+        return [formats.model2vec_size(shrinker.tokenizer, *shape) for shape in shapes]
 
     @cache
     def of_words(words: int | None) -> int:
         return _npz_size(shrinker.words(words), {})
 
     return [
-        of_words(own.words) + _of_rows(own.words or len(vectors), own.dim or vectors.dim, own.precision)
-        for own in variants
+        of_words(variant.words) + _of_rows(variant.words or shrinker.word_count, *shape)
+        for variant, shape in zip(variants, shapes, strict=True)
     ]
 
 

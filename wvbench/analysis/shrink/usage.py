@@ -1,7 +1,7 @@
 """Which of a model's words the user's own text needs."""
 
+import random
 from collections import Counter
-from itertools import count
 
 import numpy as np
 
@@ -22,10 +22,10 @@ class Usage:
 
     def __init__(self, text: CorpusText, lookup: Lookup) -> None:
         halves: list[Counter[str]] = [Counter(), Counter()]
-        turns = count()
+        coin = random.Random(0)  # not by turns, since lines may alternate, as queries and answers do
         for tokens in text.lines():
             for start in range(0, len(tokens), _PASSAGE):
-                halves[next(turns) % 2].update(tokens[start : start + _PASSAGE])
+                halves[coin.getrandbits(1)].update(tokens[start : start + _PASSAGE])
         choosing, self._judging = (_by_row(half, lookup) for half in halves)
         if not (choosing.any() and self._judging.any()):
             raise WvbenchError(f"{text.name}: too few of its words are in {lookup.vectors.name} to choose by")
