@@ -129,3 +129,21 @@ def test_candidates_reach_built_in_suites_and_lie_beside_a_toml(tmp_path):
     for wanted in ("google", tmp_path / "mine.toml"):
         assert define(wanted, {"candidates": "here.txt"})[0].candidates == Path("here.txt")
     assert built_in()["google"].candidates is None
+
+
+def test_suites_may_be_named_by_keyword():
+    assert [suite.name for suite in load_suites(suites="rg65")] == ["rg65"]
+
+
+@pytest.mark.parametrize(
+    ("suite", "options", "cause"),
+    [
+        ("rg65", {"colums": {}}, "unknown suite option 'colums'"),
+        ("rg65", {"phrases": "mean"}, "only to your own files"),
+        ("heldout", {}, "--heldout FILE"),
+        ("retrieval", {}, "your own file"),
+    ],
+)
+def test_what_the_built_in_suites_do_not_offer_is_refused(suite, options, cause):
+    with pytest.raises(WvbenchError, match=cause):
+        load_suites(suite, **options)

@@ -8,6 +8,7 @@ from typing import Any
 
 from wvbench.catalog.suite import Suite
 from wvbench.core.errors import WvbenchError, unknown
+from wvbench.io.addresses import HUB
 from wvbench.io.files import StrPath, package_data
 from wvbench.io.settings import read_toml
 from wvbench.io.tables.table import JSON_SUFFIXES
@@ -15,6 +16,10 @@ from wvbench.io.tables.table import JSON_SUFFIXES
 DEFAULT_SUITES = ("wordsim353", "simlex999", "men", "rg65", "google")
 CONLL_SUFFIXES = (".conll", ".conllu", ".iob", ".iob2", ".bio", ".bmes")
 _TABLE_SUFFIXES = (".txt", ".tsv", ".csv", *CONLL_SUFFIXES, *JSON_SUFFIXES)
+_NOT_BUILT_IN = {
+    "heldout": "give your own text with --heldout FILE, or in Python with heldout=",
+    "retrieval": "pass your own file of queries or synonyms to --suite",
+}
 
 # A group is listed here, as it was, when a release first adds to it.
 _FIRST_MEMBERS = {
@@ -61,8 +66,8 @@ def define(wanted: StrPath, options: Mapping[str, Any]) -> list[Suite]:
     if isinstance(wanted, str) and (names := [wanted] if wanted in built_in() else groups().get(wanted)):
         changes = {"candidates": Path(options["candidates"])} if options.get("candidates") else {}
         return [built_in()[name].model_copy(update=changes) for name in names]
-    if isinstance(wanted, str) and wanted.startswith("hf:"):
-        dataset = wanted.removeprefix("hf:")
+    if isinstance(wanted, str) and wanted.startswith(HUB):
+        dataset = wanted.removeprefix(HUB)
         return [
             Suite.checked({"name": Path(dataset).name, "folder": ".", "dataset": dataset, **options}, wanted)
         ]
@@ -70,6 +75,8 @@ def define(wanted: StrPath, options: Mapping[str, Any]) -> list[Suite]:
     if not wanted or not path.exists():
         if path.suffix or len(path.parts) > 1:
             raise WvbenchError(f"{path}: no such suite file")
+        if wanted in _NOT_BUILT_IN:
+            raise WvbenchError(f"no {wanted} suite is built in; {_NOT_BUILT_IN[str(wanted)]}")
         raise unknown("suite", str(wanted), [*built_in(), *groups()])
     if path.suffix == ".toml":
         return [_from_toml(path, options)]

@@ -6,16 +6,16 @@ from typing import Any
 from wvbench.catalog.downloads import UnavailableError
 from wvbench.catalog.suite import Split, Suite, SuiteFile, option
 from wvbench.core.errors import WvbenchError, needs_extra, unknown, warn
+from wvbench.io.addresses import HUB
 from wvbench.io.tables import Table, from_records
 
-PREFIX = "hf:"
 MAX_ROWS = 1_000_000
 _BLANK = ("", "-1", "[]")
 
 
 def read_dataset(suite: Suite) -> tuple[list[Table], Suite]:
     """The tables, and the suite with a file for each, which gives its split."""
-    origin, parts = f"{PREFIX}{suite.dataset}", _load(suite)
+    origin, parts = f"{HUB}{suite.dataset}", _load(suite)
     for name in suite.splits.values():
         if name not in parts:
             raise WvbenchError(f"{origin}: {unknown('split', name, parts)}")
@@ -62,7 +62,7 @@ def _load(suite: Suite) -> Any:
             cause = f"it has several configurations; name one with {option('config=NAME')}"
         is_users_fault = isinstance(error, FileNotFoundError | ValueError | datasets.exceptions.DatasetsError)
         raise (WvbenchError if is_users_fault else UnavailableError)(
-            f"{PREFIX}{suite.dataset}: {cause}"
+            f"{HUB}{suite.dataset}: {cause}"
         ) from error
 
 

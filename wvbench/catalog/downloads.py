@@ -79,7 +79,7 @@ def _is_cached(path: Path) -> bool:
     except FileNotFoundError:
         return False
     except OSError as error:
-        advice = "mend it, or name another folder with WVBENCH_CACHE"
+        advice = "fix its permissions, or name another folder with WVBENCH_CACHE"
         raise WvbenchError(
             f"{path}: the download cache cannot be read: {error.strerror}; {advice}"
         ) from error

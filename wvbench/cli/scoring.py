@@ -75,8 +75,8 @@ class HeldoutFlags:
     def reading(self) -> dict[str, Any]:
         """The options of `load_heldout` that were given."""
         given = {name: value for name, value in vars(self).items() if value and name != "heldout"}
-        for name in [] if self.heldout else given:
-            raise WvbenchError(f"--{name.replace('_', '-')} needs --heldout FILE")
+        if given and not self.heldout:
+            raise WvbenchError(f"--{min(given).replace('_', '-')} needs --heldout FILE")
         return {name.removeprefix("heldout_"): value for name, value in given.items()}
 
     def load(self) -> "LoadedSuite | None":

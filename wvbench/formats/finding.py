@@ -7,20 +7,20 @@ from typing import NamedTuple
 
 import numpy as np
 
+from wvbench.core import quantising
 from wvbench.core.errors import WvbenchError, unknown
 from wvbench.core.vectors import Vectors
 from wvbench.formats import names, registry
 from wvbench.formats.faults import naming, not_vectors, report_spoilt_words
 from wvbench.formats.options import Options
 from wvbench.formats.tensors import listing
-from wvbench.formats.writing import row_blocks
 from wvbench.io import archives
 from wvbench.io.compression import as_utf8, unwrap
 from wvbench.io.limits import MAX_MEMBERS, MAX_NESTING
 from wvbench.io.source import Source
 
 
-class Model(NamedTuple):
+class FoundModel(NamedTuple):
     """A model that was found in a folder or archive."""
 
     path: str
@@ -77,16 +77,16 @@ def candidates(folder: Source) -> list[Source]:
     return [
         entry
         for name, entry in entries.items()
-        if not names.is_paper(name)
+        if not names.is_documentation(name)
         and not names.is_pickled_word_list(name, entries)
         and not any(owner in entries for owner in names.sidecar_owners(name))
     ]
 
 
-def models_in(folder: Source, prefix: str = "") -> Iterator[Model]:
+def models_in(folder: Source, prefix: str = "") -> Iterator[FoundModel]:
     for entry in candidates(folder):
         if format := classify(entry):
-            yield Model(prefix + entry.name, entry, format)
+            yield FoundModel(prefix + entry.name, entry, format)
         elif entry.is_folder and prefix.count("/") < MAX_NESTING:
             yield from models_in(entry, f"{prefix}{entry.name}/")
 
@@ -102,7 +102,7 @@ def _read_inside(folder: Source, options: Options, depth: int) -> Vectors:
         return read(folder, options, depth + 1)
     models = list(islice(models_in(folder), MAX_MEMBERS))
     if not models:  # let a file that was meant as vectors say what is wrong with it
-        files = [(path, file) for path, file in folder.walk() if not names.is_paper(file.name)]
+        files = [(path, file) for path, file in folder.walk() if not names.is_documentation(file.name)]
         meant = [(path, file) for path, file in files if names.suggests_vectors(file.name)] or files
         if len(meant) != 1:
             raise WvbenchError("it holds no word vectors in a known format")
@@ -145,4 +145,6 @@ def _same_table(first: Vectors, second: Vectors) -> bool:
     if first.words[:count] != second.words[:count] or extra not in ([], ["<unk>"]) or first.dim != second.dim:
         return False
     ours, theirs = first.matrix[:count], second.matrix[:count]
-    return all(np.allclose(ours[rows], theirs[rows], rtol=1e-3, atol=1e-4) for rows in row_blocks(ours))
+    return all(
+        np.allclose(ours[rows], theirs[rows], rtol=1e-3, atol=1e-4) for rows in quantising.blocks(ours)
+    )

@@ -19,6 +19,7 @@ from wvbench.formats.faults import naming
 from wvbench.formats.options import Options
 from wvbench.formats.tokenizer_model import TOKENIZER_FILES, is_sentencepiece
 from wvbench.io import files, hub
+from wvbench.io.addresses import HUB, SCHEMES
 from wvbench.io.files import StrPath
 from wvbench.io.source import DiskSource, Source
 
@@ -71,7 +72,7 @@ def load(
         registry.named(format)
     with naming(address), _opened(address) as opened:
         vectors = finding.read(opened, options)
-    if address.startswith("hf:") and not member:
+    if address.startswith(HUB) and not member:
         vectors.name = model_name(address)
     vectors.training = _training(names.training_record(_path(address)))
     return vectors
@@ -82,8 +83,8 @@ def model_name(source: StrPath) -> str:
     address = os.fspath(source)
     if address.startswith("encoder:") and _path(place := address.removeprefix("encoder:")).is_dir():
         return f"encoder:{model_name(_path(place))}"
-    if address.startswith(("hf:", "baseline:", "encoder:")):
-        return address.removeprefix("hf:")
+    if address.startswith(SCHEMES):
+        return address.removeprefix(HUB)
     return names.stem(Path(os.path.abspath(address)).name)  # noqa: PTH100 (a link keeps its own name)
 
 
@@ -102,8 +103,8 @@ def source_files(source: StrPath, **options: Any) -> dict[str, Path]:
             root: Source = DiskSource(
                 Path(place) if Path(place).is_dir() else encoder_snapshot(place, revision)
             )
-        elif address.startswith("hf:"):
-            root = hub.repository(address.removeprefix("hf:"))
+        elif address.startswith(HUB):
+            root = hub.repository(address.removeprefix(HUB))
             finding.read(root, wanted)
         else:
             root = DiskSource(_path(address))
@@ -170,8 +171,8 @@ def _path(address: str) -> Path:
 @contextmanager
 def _opened(address: str) -> Iterator[Source]:
     path = _path(address)
-    if address.startswith("hf:"):
-        yield hub.repository(address.removeprefix("hf:"))
+    if address.startswith(HUB):
+        yield hub.repository(address.removeprefix(HUB))
     elif not address or not path.exists():
         raise WvbenchError("no such file or folder")
     elif path.is_fifo():  # a pipe can be read only once

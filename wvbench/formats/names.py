@@ -12,7 +12,7 @@ _FORMATS = (
     "safetensors|parquet|csv|tsv|h5|hdf5|fifu|magnitude"
 )
 _EXTENSIONS = re.compile(rf"(?<=.)(\.({_FORMATS}|{_PACKING}))+$", re.IGNORECASE)
-_PAPERS = re.compile(
+_DOCUMENTATION = re.compile(
     r"\..*|__MACOSX|__pycache__|(readme|licen[cs]e|copying|notice|changelog)([-._].*)?|.*\.(json|md)|"
     r"(results?|scores|metrics|history|log|leaderboard|summary)\.[ct]sv",
     re.IGNORECASE,
@@ -36,9 +36,9 @@ def training_record(path: StrPath) -> Path:
     return Path(f"{Path(path)}.training.json")
 
 
-def is_paper(name: str) -> bool:
+def is_documentation(name: str) -> bool:
     """Whether it is hidden, or the kind of file that describes vectors."""
-    return bool(_PAPERS.fullmatch(name))
+    return bool(_DOCUMENTATION.fullmatch(name))
 
 
 def sidecar_owners(name: str) -> list[str]:
@@ -69,18 +69,18 @@ def suggests_vectors(name: str) -> bool:
 
 def word_list_rank(name: str, matrix: str) -> int | None:
     """How plainly `name` is the word list of the file `matrix`: 0 is the plainest, and None is not at all."""
-    listed, own = _LIST_EXTENSIONS.sub("", name.lower(), count=1), stem(matrix).lower()
+    listed, matrix_stem = _LIST_EXTENSIONS.sub("", name.lower(), count=1), stem(matrix).lower()
     if name == matrix or name.startswith("."):
         return None
-    if listed == own:
+    if listed == matrix_stem:
         return 2
     marks = list(_LIST_MARK.finditer(listed))
     if not marks:
         return None
     owner = _parts(listed[: marks[-1].start()] + " " + listed[marks[-1].end() :])
-    if owner in (_parts(own), _parts(matrix.lower()), _parts(_MATRIX_MARK.sub(" ", own))):
+    if owner in (_parts(matrix_stem), _parts(matrix.lower()), _parts(_MATRIX_MARK.sub(" ", matrix_stem))):
         return 0 if owner else 1
-    if owner == _parts(own)[: len(owner)]:
+    if owner == _parts(matrix_stem)[: len(owner)]:
         return 3 if owner else 4
     return None
 

@@ -25,9 +25,9 @@ def pair_up(
         name = choose(heights, [], options.tensor)
         heights = {name: heights[name]}
     texts = texts if texts and options.vocab is None else {}
-    own = [name for name, words in texts.items() if word_lists.fits(words, heights.values())]
-    if own or (texts and not word_lists.beside(source)):
-        words = word_lists.decoded(texts[choose_words(own or list(texts)[:1])], options)
+    fitting = [name for name, words in texts.items() if word_lists.fits(words, heights.values())]
+    if fitting or (texts and not word_lists.beside(source)):
+        words = word_lists.decoded(texts[choose_words(fitting or list(texts)[:1])], options)
     elif _belongs_to_tokenizer(source, options, tensors):
         return tokenizer_model.read_tokenizer_model(source.parent, tensors, options)
     else:

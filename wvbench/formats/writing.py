@@ -6,6 +6,7 @@ from typing import IO
 
 import numpy as np
 
+from wvbench.core import quantising
 from wvbench.core.errors import WvbenchError
 from wvbench.core.progress import progress
 from wvbench.core.threads import map_ahead
@@ -27,11 +28,6 @@ def refuse_words(words: Sequence[str], pattern: str, format: str) -> None:
         )
 
 
-def row_blocks(matrix: Matrix) -> list[slice]:
-    step = max(1, (1 << 18) // matrix.shape[1])
-    return [slice(start, start + step) for start in range(0, len(matrix), step)]
-
-
 def write_lines(file: IO[bytes], matrix: Matrix, separator: str, words: Sequence[str] | None = None) -> None:
     """One row a line, each number with the fewest digits that read back as the same float32."""
     import pyarrow as pa
@@ -47,7 +43,7 @@ def write_lines(file: IO[bytes], matrix: Matrix, separator: str, words: Sequence
             f"{label}{line}\n" for label, line in zip(labels, lines.to_pylist(), strict=True)
         ).encode()
 
-    blocks = row_blocks(matrix)
+    blocks = quantising.blocks(matrix)
     with progress("Writing", len(blocks)) as advance:
         for text in map_ahead(spell, blocks):
             file.write(text)

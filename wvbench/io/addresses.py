@@ -4,8 +4,8 @@ import os
 import re
 from pathlib import Path
 
-ENCODER = "encoder:"
-_SCHEMES = ("hf:", "baseline:", ENCODER)
+HUB, ENCODER = "hf:", "encoder:"
+SCHEMES = (HUB, "baseline:", ENCODER)
 
 
 def local_path(address: str, start: Path = Path()) -> Path | None:
@@ -25,4 +25,4 @@ def split_name(argument: str) -> tuple[str | None, str]:
 
 
 def _is_address(text: str) -> bool:
-    return text.startswith(_SCHEMES) or local_path(text) is not None
+    return text.startswith(SCHEMES) or local_path(text) is not None

@@ -55,7 +55,7 @@ class Model:
     def load(self, seed: int = 0) -> Vectors:
         """`seed` serves random vectors."""
         if isinstance(self.source, Result):
-            raise WvbenchError(f"{self.name} is a saved result, where vectors are needed")
+            raise WvbenchError(f"{self.source.model.name} is a saved result, where vectors are needed")
         if self.is_random:
             return random_like(self.like.load() if self.like else formats.load(RANDOM), seed)
         if isinstance(self.source, str | os.PathLike):

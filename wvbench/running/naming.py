@@ -42,15 +42,15 @@ def gather(
             raise WvbenchError(f"the name {given!r} is given to {times} inputs")
     found: list[tuple[Model, str | None]] = []
     for name, source in named:
-        own: list[tuple[Model, str | None]] = []
+        in_source: list[tuple[Model, str | None]] = []
         for entry in [source] if reading.get("member") else _expanded(source, outputs):
             try:
-                own += [(model, Model(entry).address) for model in _models_in(entry, reading)]
+                in_source += [(model, Model(entry).address) for model in _models_in(entry, reading)]
             except WvbenchError as error:
                 if problems is None:
                     raise
                 problems.append(error)
-        found += _called(name, own) if name else own
+        found += _called(name, in_source) if name else in_source
     return _distinctly_named(found)
 
 

@@ -17,12 +17,12 @@ from wvbench.running import store
 from wvbench.running.models import Model, VectorsLike
 from wvbench.running.workers import Workers
 from wvbench.tasks import registry
+from wvbench.tasks.analogy.relations import RELATION_METHODS
 from wvbench.tasks.context.suite import load_heldout
 from wvbench.tasks.loading import LoadedSuite, SuiteLike, load_suites
 
 Suites = SuiteLike | Iterable[SuiteLike] | None
 Heldout = CorpusLike | LoadedSuite | None
-ANALOGY_METHODS = ("3cosavg", "lrcos")
 
 
 @dataclass(frozen=True)
@@ -89,8 +89,8 @@ class Run:
         """With the suites read and the options checked, so that a slip shows before any model is loaded."""
         tasks = [registry.named(suite.about.task) for suite in self.loaded_suites if not suite.problem]
         known = {name for task in tasks for name in task.Options.model_fields} - vars(self.protocol).keys()
-        for name in self.protocol.options.keys() - known:
-            raise unknown("task option", name, sorted(known))
+        if strange := self.protocol.options.keys() - known:
+            raise unknown("task option", min(strange), sorted(known))
         for task in tasks:
             task.options(self.protocol.settings())
         return replace(self, suites=self.loaded_suites, heldout=None)
@@ -106,6 +106,6 @@ class Run:
 
 def _checked_methods(methods: str | Iterable[str]) -> tuple[str, ...]:
     wanted = {method.lower() for method in ([methods] if isinstance(methods, str) else methods)}
-    for method in wanted.difference(ANALOGY_METHODS):
-        raise unknown("analogy method", method, ANALOGY_METHODS)
+    if strange := wanted.difference(RELATION_METHODS):
+        raise unknown("analogy method", min(strange), RELATION_METHODS)
     return tuple(sorted(wanted))

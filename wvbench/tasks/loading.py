@@ -21,7 +21,7 @@ from wvbench.core.errors import WvbenchError, unknown, warn
 from wvbench.io.files import StrPath
 from wvbench.io.tables import Table, read_table
 from wvbench.tasks import columns, registry
-from wvbench.tasks.recognition import task_of
+from wvbench.tasks.recognition import recognise_task
 from wvbench.tasks.task import Task
 
 log = logging.getLogger("wvbench")
@@ -44,22 +44,27 @@ class LoadedSuite:
 SuiteLike = StrPath | LoadedSuite
 
 
-def load_suites(wanted: SuiteLike | Iterable[SuiteLike] | None = None, **options: Any) -> list[LoadedSuite]:
+def load_suites(suites: SuiteLike | Iterable[SuiteLike] | None = None, **options: Any) -> list[LoadedSuite]:
     """Read suites once, to score many models on them.
 
-    `wanted` is a suite or several, each a built-in name, a group, or the path of a file, folder or TOML; by
-    default the `default` group. `options` are suite settings, such as `task`, for those given by path.
+    Args:
+        suites: One or several, each a built-in name, a group, or the path of a file, folder or TOML. By
+            default, the `default` group.
+        options: Settings for the suites that are given by path, such as `task="analogy"` or
+            `columns={"score": "mean"}`. Only `candidates` also applies to the built-in ones.
     """
-    if isinstance(wanted, str | os.PathLike | LoadedSuite):
-        wanted = [wanted]
+    if isinstance(suites, str | os.PathLike | LoadedSuite):
+        suites = [suites]
     chosen: dict[str, Suite | LoadedSuite] = {}
-    for source in wanted or DEFAULT_SUITES:
+    for source in suites or DEFAULT_SUITES:
         for suite in [source] if isinstance(source, LoadedSuite) else resolve(source, options):
             if chosen.setdefault(suite.name, suite) != suite:
                 raise WvbenchError(
                     f"two different suites are named {suite.name!r}; "
                     "rename a file, or set `name` in a suite TOML"
                 )
+    if all(isinstance(suite, Suite) and is_built_in(suite) for suite in chosen.values()):
+        _refuse_unused(options)
     fetcher = Fetcher()
     with _collector_paused():
         return [
@@ -74,7 +79,7 @@ def resolve(wanted: StrPath, options: Mapping[str, Any]) -> list[Suite]:
     if suite.folder != Path(wanted) or len(suite.files) < 2:
         return suites
     largest = max((suite.folder / file.path for file in suite.files), key=lambda path: path.stat().st_size)
-    task = registry.named(suite.task) if suite.task else task_of(_read_file(largest, suite), suite)
+    task = registry.named(suite.task) if suite.task else recognise_task(_read_file(largest, suite), suite)
     if task.pools_folder:
         return suites
     stems = Counter(Path(file.path).stem for file in suite.files)
@@ -84,6 +89,15 @@ def resolve(wanted: StrPath, options: Mapping[str, Any]) -> list[Suite]:
         name = path.stem if stems[path.stem] == 1 else "-".join(path.with_suffix("").parts)
         apart.append(suite.model_copy(update={"name": name, "files": [file]}))
     return apart
+
+
+def _refuse_unused(options: Mapping[str, Any]) -> None:
+    if unused := sorted(options.keys() - {"candidates"}):
+        if unused[0] not in Suite.model_fields:
+            raise unknown("suite option", unused[0], Suite.model_fields)
+        raise WvbenchError(
+            f"the suite option {unused[0]} applies only to your own files, and every suite here is built in"
+        )
 
 
 @contextmanager
@@ -103,7 +117,7 @@ def _load(suite: Suite, fetcher: Fetcher) -> LoadedSuite:
     try:
         paths = fetcher.paths(suite)
         tables, with_files = read_dataset(suite) if suite.dataset else _read_files(paths, suite)
-        task = task_of(max(tables, key=lambda table: len(table.rows)), with_files)
+        task = recognise_task(max(tables, key=lambda table: len(table.rows)), with_files)
         data = _read(task, tables, with_files)
     except UnavailableError as error:
         about = SuiteData(task=suite.task or "", **credit)
@@ -158,8 +172,8 @@ def _read_file(path: Path, suite: Suite) -> Table:
 
 
 def _read(task: Task, tables: list[Table], suite: Suite) -> Any:
-    for role in suite.columns.keys() - task.roles.keys():
-        raise WvbenchError(f"{suite.name}: {unknown('column role', role, task.roles)}")
+    if strange := suite.columns.keys() - task.roles.keys():
+        raise WvbenchError(f"{suite.name}: {unknown('column role', min(strange), task.roles)}")
     try:
         return task.read(tables, suite)
     except WvbenchError as error:

@@ -17,7 +17,7 @@ from wvbench.tasks.needs import NO_WORD, numbered
 from wvbench.tasks.packing import Integers, Singles
 from wvbench.tasks.scores import Metric, SuiteResult
 from wvbench.tasks.task import Heading, Mistakes, Task, TaskOptions, records_of
-from wvbench.tasks.word_lists import word_lists
+from wvbench.tasks.word_lists import holds_lists, word_lists
 
 MAX_GROUP = 2000
 _TIE = 1e-9
@@ -75,6 +75,9 @@ class Outliers(Task):
                     )
                 groups.append(group)
         return groups
+
+    def may_read(self, table: File) -> bool:
+        return super().may_read(table) and holds_lists(table)
 
     def count(self, data: list[Group]) -> int:
         return sum(len(group.outliers) for group in data)

@@ -11,7 +11,7 @@ from wvbench.tasks.task import Task
 _NO_FIT = (0, False)
 
 
-def task_of(table: Table, suite: Suite) -> Task:
+def recognise_task(table: Table, suite: Suite) -> Task:
     if suite.task:
         return registry.named(suite.task)
     columns.refuse_empty(table)
@@ -19,8 +19,8 @@ def task_of(table: Table, suite: Suite) -> Task:
     candidates = [task for task in tasks if suite.columns.keys() <= task.roles.keys()]
     if not candidates:
         roles = {role for task in tasks for role in task.roles}
-        for role in suite.columns.keys() - roles:
-            raise WvbenchError(f"{suite.name}: {unknown('column role', role, sorted(roles))}")
+        if strange := suite.columns.keys() - roles:
+            raise WvbenchError(f"{suite.name}: {unknown('column role', min(strange), sorted(roles))}")
         raise WvbenchError(f"{suite.name}: no task has the columns {' and '.join(suite.columns)} together")
     if len(candidates) == 1:
         return candidates[0]

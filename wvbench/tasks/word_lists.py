@@ -2,7 +2,7 @@
 
 import re
 
-from wvbench.io.tables import as_list
+from wvbench.io.tables import Table, as_list
 
 _SEPARATOR = re.compile(r"[,;|\n]")
 
@@ -19,3 +19,7 @@ def word_lists(*cells: str) -> list[list[str]]:
             entries = _SEPARATOR.split(cell) if has_separators else cell.split()
         lists.append([entry.strip() for entry in entries if entry.strip()])
     return lists
+
+
+def holds_lists(table: Table) -> bool:
+    return any(len(word_lists(cell)[0]) > 1 for row in table.head().rows for cell in row.cells)

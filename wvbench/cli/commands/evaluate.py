@@ -22,7 +22,7 @@ def run(
     ] = None,
     out: OutFolder = None,
 ) -> None:
-    """Score vectors on similarity, analogy and probe suites."""
+    """Score vectors on built-in suites, your own files or held-out text."""
     from wvbench.analysis.compare import Comparison
     from wvbench.io.files import write_json
     from wvbench.render.blocks import Line, signature

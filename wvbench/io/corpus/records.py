@@ -7,10 +7,9 @@ from pathlib import Path
 from typing import IO, Any
 
 from wvbench.core.errors import WvbenchError, needs_extra, unknown
+from wvbench.io.addresses import HUB
 from wvbench.io.compression import ENCODERS
 from wvbench.io.tables import TEXT, Role, column_index, find_header, named_columns, stream_rows
-
-HUB_PREFIX = "hf:"
 
 _BUILDERS = {".jsonl": "json", ".ndjson": "json", ".json": "json", ".parquet": "parquet", ".arrow": "arrow"}
 _HEAD_ROWS = 100
@@ -92,7 +91,7 @@ def _suffix(path: Path) -> str:
 
 def _open(datasets: Any, source: str | Path, subset: str | None) -> Any:
     if isinstance(source, str):
-        name, _, revision = source.removeprefix(HUB_PREFIX).partition("@")
+        name, _, revision = source.removeprefix(HUB).partition("@")
         return datasets.load_dataset(name, subset, revision=revision or None, streaming=True)
     if source.is_dir():
         return datasets.load_from_disk(str(source.resolve()))

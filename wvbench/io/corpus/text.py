@@ -3,6 +3,7 @@
 import codecs
 import hashlib
 import io
+import operator
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass
@@ -11,6 +12,7 @@ from typing import Any
 
 from wvbench.core.errors import WvbenchError
 from wvbench.core.progress import progress
+from wvbench.io.addresses import HUB
 from wvbench.io.compression import unwrap
 from wvbench.io.corpus import records
 from wvbench.io.corpus.encoded import EncodedCorpus
@@ -138,7 +140,7 @@ def _parts(corpus: CorpusLike) -> list[Any]:
     names: Any = corpus if isinstance(corpus, Sequence) and not isinstance(corpus, str) else [corpus]
     if not names or not all(isinstance(name, str | os.PathLike) for name in names):
         return [corpus]
-    return [name if str(name).startswith(records.HUB_PREFIX) else _existing(Path(name)) for name in names]
+    return [name if str(name).startswith(HUB) else _existing(Path(name)) for name in names]
 
 
 def _existing(path: Path) -> Path:
@@ -167,11 +169,22 @@ def _as_lines(documents: Iterable[Any], name: str) -> Iterator[str]:
     """Each document ends a line. A missing one is empty, and a list of tokens is one line."""
     for number, document in enumerate(documents, 1):
         try:
-            text = document if isinstance(document, str) else " ".join(() if document is None else document)
+            text = document if isinstance(document, str) else _joined(() if document is None else document)
             text.encode()  # refuses lone surrogates
         except (TypeError, UnicodeError) as error:
-            raise WvbenchError(f"{name}: row {number} is neither text nor a list of words") from error
+            raise WvbenchError(f"{name}: row {number} is neither text nor a list of words or ids") from error
         yield text.replace("\r", "\n").replace("\0", " ") + "\n"
+
+
+def _joined(tokens: Iterable[Any]) -> str:
+    """Whole numbers, such as the ids of products, are tokens too."""
+    if isinstance(tokens, bytes):
+        raise TypeError("bytes are no list of ids")
+    tokens = list(tokens)
+    try:
+        return " ".join(tokens)
+    except TypeError:
+        return " ".join(token if isinstance(token, str) else str(operator.index(token)) for token in tokens)
 
 
 def _in_blocks(pieces: Iterable[str]) -> Iterator[str]:

@@ -49,7 +49,9 @@ def summarise(answers: Answers, data: Analogies, protocol: Protocol) -> SuiteRes
 
     overall = measure("", [True] * len(sums), list(fractions))
     groups = {
-        group: Score.of(**measure(f".{group}", [own == group for own in data.sections.values()], METHODS))
+        group: Score.of(
+            **measure(f".{group}", [of_section == group for of_section in data.sections.values()], METHODS)
+        )
         for group in dict.fromkeys(filter(None, data.sections.values()))
     }
     sections = {

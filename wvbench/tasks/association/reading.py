@@ -8,7 +8,7 @@ from wvbench.core.errors import WvbenchError, unknown
 from wvbench.io.tables import Role, Table
 from wvbench.tasks import columns
 from wvbench.tasks.reader import Reader
-from wvbench.tasks.word_lists import word_lists
+from wvbench.tasks.word_lists import holds_lists, word_lists
 
 MAX_LIST = 5000
 
@@ -52,6 +52,9 @@ class AssociationReader(Reader):
             tests[name] = WordLists(*map(tuple, lists))
         return tests
 
+    def may_read(self, table: Table) -> bool:
+        return super().may_read(table) and holds_lists(table)
+
     def count(self, data: Tests) -> int:
         return sum(map(len, distinct_lists(data)))
 
@@ -78,6 +81,6 @@ class AssociationReader(Reader):
         if not are_lists or {len(names) for names in tests.values()} != {4}:
             raise WvbenchError(f"{suite.name}: settings.tests must give each test the names of four lists")
         for test, names in tests.items():
-            for name in set(map(str, names)) - lists.keys():
-                raise WvbenchError(f"{tables[0].origin}: {unknown('word list', name, lists)}")
+            if missing := set(map(str, names)) - lists.keys():
+                raise WvbenchError(f"{tables[0].origin}: {unknown('word list', min(missing), lists)}")
             yield test, [lists[str(name)] for name in names]

@@ -43,8 +43,11 @@ def score(data: Tests, lookup: Lookup) -> SuiteResult:
     metrics = {name: stats.number(values[0]) for name, values in series.items()}
     intervals = {name: stats.interval(values[1:]) for name, values in series.items()}
     for test, (name, section) in enumerate(sections.items()):
-        own = items.covered & (items.test == test)
-        first, second = items.association[own & items.in_first], items.association[own & ~items.in_first]
+        in_test = items.covered & (items.test == test)
+        first, second = (
+            items.association[in_test & items.in_first],
+            items.association[in_test & ~items.in_first],
+        )
         metrics[f"p.{name}"] = None if section.score is None else permutation_p(first, second, protocol.seed)
 
     scores = SuiteResult.of(

@@ -27,7 +27,7 @@ MAX_WORDS = 100_000
 _SHUFFLES = 100
 _UNPLACED = -1
 
-Rows = list[dict[str, str]]
+Members = list[dict[str, str]]
 
 
 class CategoryOutcomes(GroupedOutcomes):
@@ -61,8 +61,8 @@ class Categorisation(Task):
         "The purity of Ward's clusters. Chance is the purity of the same clusters with the labels shuffled.",
     )
 
-    def read(self, tables: list[File], suite: Suite) -> Rows:
-        rows: Rows = super().read(tables, suite)
+    def read(self, tables: list[File], suite: Suite) -> Members:
+        rows: Members = super().read(tables, suite)
         for table in tables:
             columns.refuse_line_breaks(table)
         spellings = usual_spellings(row["category"] for row in rows)
@@ -79,7 +79,7 @@ class Categorisation(Task):
             )
         return rows
 
-    def score(self, data: Rows, lookup: Lookup, options: TaskOptions) -> SuiteResult:
+    def score(self, data: Members, lookup: Lookup, options: TaskOptions) -> SuiteResult:
         words, word = numbered(row["word"] for row in data)
         categories, category = numbered(row["category"] for row in data)
         found, seed = lookup.find(words), lookup.protocol.seed
@@ -106,7 +106,7 @@ class Categorisation(Task):
         scores.metrics["chance"] = chance
         return scores
 
-    def words(self, data: Rows) -> list[str]:
+    def words(self, data: Members) -> list[str]:
         return super().words([row["word"] for row in data])
 
     def tables(self, suite: str, by_model: Mapping[str, SuiteResult]) -> Iterator[Table]:
@@ -121,8 +121,8 @@ class Categorisation(Task):
         worst = Counter({mixed: len(words) for mixed, words in misplaced.items()}).most_common(count)
         rows = [[suite, *mixed, f"{size:,}", figures.listed(misplaced[mixed])] for mixed, size in worst]
         records = [
-            {"category": own, "placed_with": other, "words": misplaced[own, other]}
-            for (own, other), _ in worst
+            {"category": category, "placed_with": placed_with, "words": misplaced[category, placed_with]}
+            for (category, placed_with), _ in worst
         ]
         headers = ["suite", "category", "placed with", ">words", "examples"]
         return Mistakes(Table("Categories that are mixed up most", headers, rows), {"confusions": records})

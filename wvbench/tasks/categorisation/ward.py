@@ -47,8 +47,8 @@ def _tree(centres: Array, sizes: Array, advance: Callable[[int], None]) -> tuple
         unknown = np.flatnonzero(partner == _UNKNOWN)
         seeking = np.union1d(unknown[np.argsort(cost[unknown])[:searches]], np.intersect1d(unknown, partner))
         partner[seeking], cost[seeking] = _cheapest_partners(centres, sizes, seeking)
-        own = np.arange(len(centres))
-        kept = np.flatnonzero((partner > own) & (partner[partner] == own))
+        clusters = np.arange(len(centres))
+        kept = np.flatnonzero((partner > clusters) & (partner[partner] == clusters))
         if not len(kept) and not len(unknown):  # rounding has closed a circle of three or more
             kept = np.array([cost.argmin()])
         gone = partner[kept]
@@ -57,7 +57,7 @@ def _tree(centres: Array, sizes: Array, advance: Callable[[int], None]) -> tuple
         centres[kept] += (centres[gone] - centres[kept]) * (sizes[gone] / sizes[kept])[:, None]
 
         partner[np.isin(partner, np.r_[kept, gone])] = _UNKNOWN
-        remaining = np.delete(own, gone)
+        remaining = np.delete(clusters, gone)
         partner = np.where(partner == _UNKNOWN, _UNKNOWN, np.searchsorted(remaining, partner))
         centres, sizes, point, partner, cost = (
             values[remaining] for values in (centres, sizes, point, partner, cost)

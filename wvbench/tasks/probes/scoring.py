@@ -133,7 +133,7 @@ def _summary(
     figures: dict[str, dict[str, Array]],
 ) -> tuple[dict[str, float | None], dict[str, stats.Interval | None]]:
     """Means over the seeds and their intervals, from each model's figures as `Marker.figures` gives them."""
-    main = {model: next(iter(own.values())) for model, own in figures.items()}
+    main = {model: next(iter(by_metric.values())) for model, by_metric in figures.items()}
     series = figures["frozen"] | {model: values for model, values in main.items() if model != "frozen"}
     series["lift"] = main["frozen"] - main["random"]
     for name, values in list(figures.get("finetuned", {}).items())[1:]:
