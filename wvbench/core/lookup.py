@@ -5,7 +5,7 @@ import dataclasses
 import re
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
@@ -22,6 +22,8 @@ from wvbench.core.spelling import fold, key_options
 from wvbench.core.vectors import Matrix, TokenComposer, Vectors, bag_means, unit_rows
 
 __all__ = ["Found", "Lookup", "Origin", "fold", "key_options", "phrase_words"]
+
+_BUCKETS = 2**20
 
 
 class Origin(IntEnum):
@@ -118,8 +120,10 @@ class Lookup:
         return Lookup(table, as_written)
 
     @cached_property
-    def _case_groups(self) -> list[str]:
-        return list(map(self._case_group, self.keys))
+    def _case_buckets(self) -> NDArray[np.int64]:
+        """A short hash of each key's case group, by which a word's variants are found without a scan."""
+        is_upper = self.protocol.case == "upper"
+        return _buckets(map(str.upper, self.keys) if is_upper else spelling.case_groups(self.keys))
 
     @property
     def _case_group(self) -> Callable[[str], str]:
@@ -209,8 +213,10 @@ class Lookup:
     def _variants(self, words: Sequence[str]) -> list[list[int]]:
         groups = list(map(self._case_group, words))
         keys: dict[str, dict[int, str]] = defaultdict(dict)
-        for place in compress(range(len(self.keys)), map(set(groups).__contains__, self._case_groups)):
-            keys[self._case_groups[place]][self.rows[place]] = self.keys[place]
+        is_wanted = np.zeros(_BUCKETS, bool)
+        is_wanted[_buckets(groups)] = True
+        for place in np.flatnonzero(is_wanted[self._case_buckets]).tolist():
+            keys[self._case_group(self.keys[place])][self.rows[place]] = self.keys[place]
         if self.protocol.case == "upper":
             return [list(keys[group]) for group in groups]
         return [spelling.case_variants(word, keys[group]) for word, group in zip(words, groups, strict=True)]
@@ -248,6 +254,10 @@ class Lookup:
             ):
                 rows[place] = variants[0] if variants else -1
         return rows
+
+
+def _buckets(texts: Iterable[str]) -> NDArray[np.int64]:
+    return np.fromiter(map(hash, texts), np.int64) % _BUCKETS
 
 
 def _without_rows(vectors: Matrix) -> Found:

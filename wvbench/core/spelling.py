@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
 """For a regular expression's class: Thai, Lao, Japanese and Chinese, which are written without spaces."""
@@ -39,6 +39,11 @@ def case_group(word: str) -> str:
     if word.isascii():
         return word.lower()
     return fold(word).replace("i\N{COMBINING DOT ABOVE}", "i").replace("ı", "i")
+
+
+def case_groups(words: Iterable[str]) -> Iterator[str]:
+    """The `case_group` of each, without a function call for the many that are plain ASCII."""
+    return (word.lower() if word.isascii() else case_group(word) for word in words)
 
 
 def lower_spellings(word: str) -> list[str]:
