@@ -146,5 +146,5 @@ def _same_table(first: Vectors, second: Vectors) -> bool:
         return False
     ours, theirs = first.matrix[:count], second.matrix[:count]
     return all(
-        np.allclose(ours[rows], theirs[rows], rtol=1e-3, atol=1e-4) for rows in quantising.blocks(ours)
+        np.allclose(ours[rows], theirs[rows], rtol=1e-3, atol=1e-4) for rows in quantising.blocks(*ours.shape)
     )

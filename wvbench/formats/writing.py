@@ -43,7 +43,7 @@ def write_lines(file: IO[bytes], matrix: Matrix, separator: str, words: Sequence
             f"{label}{line}\n" for label, line in zip(labels, lines.to_pylist(), strict=True)
         ).encode()
 
-    blocks = quantising.blocks(matrix)
+    blocks = quantising.blocks(*matrix.shape)
     with progress("Writing", len(blocks)) as advance:
         for text in map_ahead(spell, blocks):
             file.write(text)
