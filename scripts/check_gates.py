@@ -29,26 +29,41 @@ from wvbench.tasks.context.suite import load_heldout
 SEEDS = 8
 SIMULATIONS = 2000
 SMALL_SUITES = 40
+FAMILIES: dict[str, tuple[str, int, dict[str, Any]]] = {
+    "skip-gram": ("seed", SEEDS, {}),
+    "CBOW": ("cbow", 3, {"model": "cbow"}),
+    "gensim": ("gensim", 2, {"text": "slice-a", "trainer": "gensim"}),
+    "300 dimensions": ("wide", 2, {"text": "slice-a", "dim": 300}),
+    "product ids": ("products", 4, {"text": "baskets", "dim": 50, "sample": 0}),
+}
+"""The prefix of the files, the number of seeds and the recipe."""
 RECIPES: dict[str, dict[str, Any]] = {
-    **{f"seed{seed}": {"seed": seed} for seed in range(SEEDS)},
-    **{f"cbow{seed}": {"seed": seed, "model": "cbow"} for seed in range(SEEDS)},
+    **{
+        f"{prefix}{seed}": recipe | {"seed": seed}
+        for prefix, count, recipe in FAMILIES.values()
+        for seed in range(count)
+    },
     "2-epochs": {"seed": 8, "epochs": 2},
     "1-epoch": {"seed": 9, "epochs": 1},
     "75-percent": {"seed": 10, "fraction": 0.75},
     "slice-a": {"seed": 11, "text": "slice-a"},
     "slice-b": {"seed": 12, "text": "slice-b"},
-    **{
-        f"dim{dim}-{seed}": {"seed": seed, "text": "slice-a", "dim": dim}
-        for dim in (50, 300)
-        for seed in (0, 1)
-    },
-    **{
-        f"ngram{seed}": {"seed": seed, "text": "slice-a", "subword": "ngram", "buckets": 200_000}
-        for seed in (0, 1)
-    },
-    **{f"products{seed}": {"seed": seed, "text": "baskets", "dim": 50, "sample": 0} for seed in range(4)},
+    "gensim-slice-b": {"seed": 3, "text": "slice-b", "trainer": "gensim"},
     "products-1-epoch": {"seed": 4, "text": "baskets", "dim": 50, "sample": 0, "epochs": 1},
 }
+
+
+def seeds_of(family: str) -> list[str]:
+    prefix, count, _ = FAMILIES[family]
+    return [f"{prefix}{seed}" for seed in range(count)]
+
+
+def train_gensim(text: Path, path: Path, **recipe: Any) -> None:
+    """Skip-gram with gensim's defaults, as many in-house models are made."""
+    from gensim.models import Word2Vec
+
+    model = Word2Vec(corpus_file=str(text), sg=1, workers=1, **recipe)
+    model.wv.save_word2vec_format(str(path), binary=True)
 
 
 class Models:
@@ -81,7 +96,8 @@ class Models:
     def vectors(self, name: str) -> Vectors:
         path, recipe = self.folder / f"{name}.bin", {"epochs": 3, "text": "train"} | RECIPES[name]
         if not path.exists():
-            reference_models.train(self.text(recipe.pop("text")), path, **recipe)
+            train = train_gensim if recipe.pop("trainer", None) == "gensim" else reference_models.train
+            train(self.text(recipe.pop("text")), path, **recipe)
         return wvbench.load(path)
 
     def _heldout(self, name: str) -> Any:
@@ -137,16 +153,14 @@ def shuffles(vectors: Vectors, share: float, seed: int) -> Iterator[Vectors]:
     yield shuffled(vectors, random.choice(len(vectors), count, replace=False), seed)
 
 
-def copies(vectors: Vectors, seed: int) -> Iterator[tuple[str, Vectors]]:
+def copies(vectors: Vectors, result: Result, seed: int) -> Iterator[tuple[str, Vectors]]:
     words, matrix, random = vectors.words, vectors.matrix, np.random.default_rng(seed)
 
     def only(rows: Array) -> Vectors:
         return Vectors([words[row] for row in rows], matrix[rows])
 
     step, order, rows = np.abs(matrix).max() / 127, random.permutation(len(words)), np.arange(len(words))
-    in_suites = {
-        word.lower() for scores in wvbench.evaluate(vectors).suites.values() for word in scores.items.words
-    }
+    in_suites = {word.lower() for scores in result.suites.values() for word in scores.items.words}
     yield "int8 rounding", Vectors(words, np.round(matrix / step) * step)
     yield "a rotated copy", Vectors(words, matrix @ np.linalg.qr(random.normal(size=(vectors.dim,) * 2)).Q)
     yield "a reordered copy", only(order)
@@ -162,26 +176,21 @@ def copies(vectors: Vectors, seed: int) -> Iterator[tuple[str, Vectors]]:
 def damage(models: Models, glove: Path) -> str:
     """The default gate on seeds, and on changed copies against their originals."""
     first = wvbench.load(glove)
-    families = {
-        "skip-gram": [f"seed{seed}" for seed in range(SEEDS)],
-        "CBOW": [f"cbow{seed}" for seed in range(SEEDS)],
-        "product ids": [f"products{seed}" for seed in range(4)],
-    }
+    families = {family: seeds_of(family) for family in ("skip-gram", "CBOW", "gensim", "product ids")}
     cells: dict[str, dict[str, str]] = defaultdict(dict)
     for family, names in families.items():
         cells["another seed"][family] = alarms(between([models.result(name) for name in names]))
-    slices = [models.result(name) for name in ("slice-a", "slice-b")]
-    cells["a retrain on an overlapping slice"]["skip-gram"] = alarms(between(slices))
-    originals = {family: map(models.vectors, names[:2]) for family, names in families.items()}
-    originals["GloVe"] = iter([Vectors(first.words[:100_000], first.matrix[:100_000])])
-    for family, tables in originals.items():
-        reports = defaultdict(list)
-        for seed, vectors in enumerate(tables):
-            baseline = wvbench.evaluate(vectors)
-            for change, copy in copies(vectors, seed):
-                reports[change].append(wvbench.gate(copy, baseline))
-        for change, found in reports.items():
-            cells[change][family] = alarms(found)
+    for family, names in {
+        "skip-gram": ["slice-a", "slice-b"],
+        "gensim": ["gensim0", "gensim-slice-b"],
+    }.items():
+        cells["a retrain on an overlapping slice"][family] = alarms(between(list(map(models.result, names))))
+    originals = {family: models.vectors(names[0]) for family, names in families.items()}
+    originals["GloVe"] = Vectors(first.words[:100_000], first.matrix[:100_000])
+    for seed, (family, vectors) in enumerate(originals.items()):
+        baseline = wvbench.evaluate(vectors)
+        for change, copy in copies(vectors, baseline, seed):
+            cells[change][family] = "passes" if wvbench.gate(copy, baseline) else "fails"
     rows = [[change, *(found.get(family, "") for family in originals)] for change, found in cells.items()]
     return table(["Change", *originals], rows)
 
@@ -195,27 +204,22 @@ def scrambling(models: Models, glove: Path) -> str:
             update={"model": like.model.model_copy(update={"fingerprint": Fingerprint.of(vectors)})}
         )
 
-    families = {
-        "skip-gram": [f"seed{seed}" for seed in range(SEEDS)],
-        "CBOW": [f"cbow{seed}" for seed in range(SEEDS)],
-        "50 dimensions": ["dim50-0", "dim50-1"],
-        "300 dimensions": ["dim300-0", "dim300-1"],
-        "character n-grams": ["ngram0", "ngram1"],
-        "product ids": [f"products{seed}" for seed in range(4)],
-    }
-    rows = []
-    for family, names in families.items():
-        reports = defaultdict(list)
+    rows, template = [], models.result("seed0").only(["rg65"])
+    for family in FAMILIES:
+        names, reports = seeds_of(family), defaultdict(list)
         for seed, name in enumerate(names):
             # A prefix changes which words are sampled, so that each seed is a trial of its own.
             old, new = (models.vectors(model) for model in (names[seed - 1], name))
             old, new = (Vectors([f"{seed}{word}" for word in model], model.matrix) for model in (old, new))
-            baseline = only_vocabulary(old, models.result(name).only(["rg65"]))
+            baseline = only_vocabulary(old, template)
             for share in 0, 0.01, 0.02:
                 for copy in shuffles(new, share, seed) if share else [new]:
                     reports[share].append(wvbench.gate(only_vocabulary(copy, baseline), baseline))
-        rows.append([family, *map(alarms, reports.values())])
-    return table(["Model", "Nothing shuffled", "1% shuffled", "2% shuffled"], rows)
+        most = max(
+            check.value for report in reports[0] for check in report.checks if check.subject == "scrambled"
+        )
+        rows.append([family, f"{most:.2%}", *map(alarms, reports.values())])
+    return table(["Model", "Most between seeds", "Nothing shuffled", "1% shuffled", "2% shuffled"], rows)
 
 
 def heldout(models: Models, glove: Path) -> str:
@@ -232,16 +236,14 @@ def heldout(models: Models, glove: Path) -> str:
         failed = sum(not check.passed for check in checks)
         return [f"{min(changes):+.4f} to {max(changes):+.4f}", f"{failed} of {len(checks)}"]
 
-    seeds, products = [f"seed{seed}" for seed in range(SEEDS)], [f"products{seed}" for seed in range(4)]
+    seeds, products = seeds_of("skip-gram"), seeds_of("product ids")
     cases = {
         "another seed": (itertools.permutations(seeds, 2), "heldout"),
-        "another seed, CBOW": (
-            itertools.permutations([f"cbow{seed}" for seed in range(SEEDS)], 2),
-            "heldout",
-        ),
         "2 epochs against 3": (itertools.product(["2-epochs"], seeds), "heldout"),
         "1 epoch against 3": (itertools.product(["1-epoch"], seeds), "heldout"),
         "75% of the text": (itertools.product(["75-percent"], seeds), "heldout"),
+        "CBOW, another seed": (itertools.permutations(seeds_of("CBOW"), 2), "heldout"),
+        "gensim, another seed": (itertools.permutations(seeds_of("gensim"), 2), "heldout"),
         "product ids, another seed": (itertools.permutations(products, 2), "baskets-heldout"),
         "product ids, 1 epoch against 3": (
             itertools.product(["products-1-epoch"], products),
@@ -257,7 +259,7 @@ def small_suites(models: Models, glove: Path) -> str:
     random, men = np.random.default_rng(0), models.result("seed0").to_frame("men").query("covered")
     rg65 = models.result("seed0").to_frame("rg65")
     words = sorted({word for items in (men, rg65) for word in [*items.word1, *items.word2]})
-    tables = map(models.vectors, [f"seed{seed}" for seed in range(SEEDS)])
+    tables = map(models.vectors, seeds_of("skip-gram"))
     seeds = [Vectors(words, [vectors[word] for word in words]) for vectors in tables]
     orders = list(itertools.permutations(range(SEEDS), 2))
     rows = []

@@ -58,6 +58,25 @@ def test_other_seeds_copies_and_a_retrain_pass(seeds):
     assert "men is left out, as the baseline covers only 0.0% of it." in report.notices
 
 
+def unrelated_categories(seed):
+    """As training gives where no basket links two categories: each seed puts them somewhere else."""
+    random = np.random.default_rng(seed)
+    category = np.arange(COUNT) % 400
+    return Vectors(
+        IDS[:COUNT], random.normal(size=(400, 50))[category] + 0.3 * random.normal(size=(COUNT, 50))
+    )
+
+
+def test_seeds_that_keep_only_their_categories_pass_unless_shuffled():
+    old, new = unrelated_categories(0), unrelated_categories(1)
+    baseline = wvbench.evaluate(old)
+    assert wvbench.gate(new, baseline)
+    assert wvbench.diff(old, new).scrambled < 0.005
+    for rows in np.arange(80), np.arange(COUNT):
+        broken = changed(new, rows, new.matrix[np.random.default_rng(0).permutation(rows)])
+        assert failures(wvbench.gate(broken, baseline)) == [("vocabulary", "words scrambled")]
+
+
 @pytest.mark.parametrize("start", [0, 2000, 3920])
 def test_two_per_cent_shuffled_fail_anywhere(seeds, start):
     model, rows = products(1), np.arange(start, start + 80)

@@ -11,6 +11,9 @@ from wvbench.core.stats import Array
 from wvbench.core.threads import map_ahead
 from wvbench.core.vectors import Matrix, unit_rows
 
+SCRAMBLED_BELOW = 0.1
+"""A word with less agreement than this has lost its place."""
+
 _ROWS_AT_ONCE = 4096
 
 

@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from wvbench.core.agreement import centred_agreement
+from wvbench.core.agreement import SCRAMBLED_BELOW, centred_agreement
 from wvbench.core.stats import Array
 from wvbench.core.subwords.composing import NgramComposer
 from wvbench.core.subwords.matrices import first_rows
@@ -31,6 +31,9 @@ _ROWS_AT_ONCE = 16384
 _RIDGE = 20
 _INTERCHANGEABLE = 0.8  # a word with this agreement has its place, even if a near twin holds it
 _BAND = 1 / 40  # of the table
+_LOOSE = 0.45  # below this median agreement, sound words too fall under any useful threshold
+_CHANCE_NEIGHBOURS = 0.01  # about ten times the close neighbours that a word may have by chance
+_STILL_NEAR = 0.5  # of the cosine that makes a close neighbour
 
 
 class Fingerprint(Record):
@@ -158,6 +161,8 @@ class Drift:
     """How many sampled words that share is of."""
     untrained: float = 0
     """The share of shared words that were left out, as barely trained in both models."""
+    by_neighbours: bool = False
+    """Whether the models agree so loosely that words were judged by their closest neighbours."""
 
 
 def drift(old: Fingerprint, new: Fingerprint) -> Drift:
@@ -183,8 +188,13 @@ def drift(old: Fingerprint, new: Fingerprint) -> Drift:
     untrained = _untrained(overall, old.short[in_old] & new.short[in_new])
     if (~untrained).sum() < FEWEST_WORDS:
         untrained[:] = False
-    scrambled = _scrambled(before[~untrained], after[~untrained])
-    return Drift(lost, added, zeroed, float(scrambled.mean()), len(scrambled), float(untrained.mean()))
+    before, after = before[~untrained], after[~untrained]
+    parted = _parted(before, after) if np.median(overall) < _LOOSE else np.zeros(0, bool)
+    by_neighbours = len(parted) >= FEWEST_WORDS
+    scrambled = parted if by_neighbours else _scrambled(before, after)
+    return Drift(
+        lost, added, zeroed, float(scrambled.mean()), len(scrambled), float(untrained.mean()), by_neighbours
+    )
 
 
 def _shared_agreement(old: Array, new: Array) -> Array:
@@ -213,12 +223,30 @@ def _scrambled(old: Array, new: Array) -> Array:
     if np.array_equal(old, new):  # even if all their rows are alike, and agreement means nothing
         return np.zeros(len(old), bool)
     overall = _shared_agreement(old, new)
-    least = max(0.1, 0.4 * float(np.median(overall)) ** 3)
+    least = max(SCRAMBLED_BELOW, 0.4 * float(np.median(overall)) ** 3)
     # Words of like frequency resemble each other, which would hide a shuffle within one band of rows.
     within_band = _shared_agreement(_less_band_mean(old), _less_band_mean(new))
     if np.quantile(within_band, 0.1) < 0.85 * np.quantile(overall, 0.1):
         return overall < least  # the bands are categories, whose items no seed tells apart
     return (overall < least) | ((within_band < least) & (overall < _INTERCHANGEABLE))
+
+
+def _parted(old: Array, new: Array) -> Array:
+    """Of the words that had neighbours closer than chance, which lost both those and their agreement.
+
+    Every seed lays out unrelated categories of products anew. All that it keeps is who is close to whom.
+    """
+    old, new = _less_band_mean(old), _less_band_mean(new)
+    before, after = (unit_rows(_whitened(rows).astype(np.float32)) for rows in (old, new))
+    cosines = before @ before.T
+    np.fill_diagonal(cosines, 0)
+    # A random pair in d dimensions has a cosine over c with a chance of under (1 - c²)^(d/2).
+    close = np.sqrt(1 - (_CHANCE_NEIGHBOURS / len(old)) ** (2 / old.shape[1]))
+    nearest = np.argpartition(-cosines, 3, axis=1)[:, :3]
+    was_close = np.take_along_axis(cosines, nearest, axis=1) > close
+    is_near = np.vecdot(after[:, None], after[nearest]) > _STILL_NEAR * close
+    is_parted = ~(was_close & is_near).any(axis=1) & (_shared_agreement(old, new) < SCRAMBLED_BELOW)
+    return np.asarray(is_parted[was_close.any(axis=1)])
 
 
 def _less_band_mean(rows: Array) -> Array:

@@ -72,15 +72,17 @@ def _far_below_reference(result: Result) -> Iterator[Finding]:
             ratios.append(scores.score / references[model])
             if ratios[-1] < _FAR_BELOW:
                 below.append(f"{scores.score:.2f} on {name}, where {model} has {references[model]:.2f}")
-    if not ratios or mean(ratios) >= _FAR_BELOW:
-        return
     epochs = (result.model.training or {}).get("epochs")
+    # After a single epoch, one weak suite is reason enough to train on.
+    if not below or (mean(ratios) >= _FAR_BELOW and epochs != 1):
+        return
+    which = "its scores" if len(below) == len(ratios) else "some of its scores"
     trained = f"It was trained for {epochs} epoch{'s' * (epochs != 1)}. " if epochs else ""
     yield Finding(
         kind="weak",
-        title="The table has no structural fault, but its scores are far below the reference",
+        title=f"The table has no structural fault, but {which} are far below the reference",
         evidence=f"{trained}It scores {'; '.join(below[:5])}.",
         remedy="Train for more epochs (5 to 15 on a small corpus) or on more text; `wvbench sweep` tries "
         "settings for you. If the text is of a narrow domain, judge the model with --heldout FILE instead.",
-        weight=(1 - max(mean(ratios), 0)) / 2,
+        weight=mean(1 - min(max(ratio, 0), 1) for ratio in ratios) / 2,
     )

@@ -6,7 +6,6 @@ from pydantic import ConfigDict, Field
 
 from wvbench.tasks.scores import Record
 
-SCRAMBLED_BELOW = 0.1
 NEIGHBOURS = 10
 
 Group = Literal["lost", "added", "zeroed"]

@@ -62,7 +62,7 @@ def place_of(chosen: Array) -> list[Trait]:
         return []
     unbroken = len(chosen) - 1 - int(np.flatnonzero(~chosen)[-1])
     if unbroken >= max(_FEWEST, count / 2):
-        description = "are the very end of the file"
+        description = "are at the very end of the file"
         return [Trait(kind="end", description=description, share=unbroken / count, share_of_others=0)]
     is_late = np.arange(len(chosen)) >= 0.75 * len(chosen)
     share, usual = float(is_late[chosen].mean()), float(is_late[~chosen].mean())

@@ -6,9 +6,9 @@ from itertools import compress, repeat
 import numpy as np
 
 from wvbench.analysis.diff.diff import Diff
-from wvbench.analysis.diff.records import NEIGHBOURS, SCRAMBLED_BELOW, Band, Version, WordChange
+from wvbench.analysis.diff.records import NEIGHBOURS, Band, Version, WordChange
 from wvbench.analysis.diff.traits import traits_of
-from wvbench.core.agreement import agreement
+from wvbench.core.agreement import SCRAMBLED_BELOW, agreement
 from wvbench.core.errors import WvbenchError
 from wvbench.core.lookup import Found, Lookup
 from wvbench.core.nearest import nearest
@@ -95,11 +95,17 @@ def _is_zero(matrix: Matrix) -> Array:
 
 
 def _scrambled(scores: Array, old: Vectors, new: Vectors) -> tuple[float | None, list[str]]:
-    """The larger of two shares, so that a diff never finds less than the gate did."""
+    """The share of low agreements, unless the gate's closer look at a sample tells otherwise."""
     if not len(scores):
         return None, []
     counted = float(np.mean(scores < SCRAMBLED_BELOW))
-    sampled = drift(Fingerprint.of(old), Fingerprint.of(new)).scrambled or 0
+    moved = drift(Fingerprint.of(old), Fingerprint.of(new))
+    sampled = moved.scrambled or 0
+    if moved.by_neighbours and sampled < counted / 2:
+        return sampled, [
+            "The scrambled share is the gate's estimate from a sample. It is below that of the bands, since "
+            "many words of low agreement kept their closest neighbours, as products do from seed to seed."
+        ]
     if sampled <= counted:
         return counted, []
     return sampled, [

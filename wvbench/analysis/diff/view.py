@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from wvbench.analysis.diff.records import NEIGHBOURS, SCRAMBLED_BELOW, Changes, Group, WordChange
+from wvbench.analysis.diff.records import NEIGHBOURS, Changes, Group, WordChange
+from wvbench.core.agreement import SCRAMBLED_BELOW
 from wvbench.render import figures
 from wvbench.render.blocks import Cell, Table
 from wvbench.render.pages import Chart
@@ -29,9 +30,9 @@ def sentences(changes: Changes) -> Iterator[str]:
         yield f"The dimension went from {old.dim} to {new.dim}."
     if not changes.shares:
         return
-    amounts = [f"{_amount(changes, group)} {group}" for group, share in changes.shares.items() if share]
-    among = " in the sample" if changes.estimated else ""
-    yield f"Words: {figures.listed(amounts)}." if amounts else f"No word{among} was added, lost or zeroed."
+    yield from (_amount(changes, group) for group, share in changes.shares.items() if share)
+    if not any(changes.shares.values()):
+        yield f"No word{' in the sample' if changes.estimated else ''} was added, lost or zeroed."
     shared = f"{changes.compared:,} {'sampled' if changes.estimated else 'shared'} words"
     if changes.scrambled is None:
         yield "Too few words are shared to tell how they moved."
@@ -69,7 +70,9 @@ def histogram(changes: Changes) -> Chart:
         axes.set(xlabel="agreement", ylabel="words", ylim=(0.5, max(10, 2 * len(scores))))
         axes.yaxis.set_major_formatter("{x:,.0f}")
         axes.minorticks_off()
-        caption = "Words left of the dashed line count as scrambled. The counts are on a log scale."
+        caption = (
+            "A row that belongs to another word lands left of the dashed line. The counts are on a log scale."
+        )
         return Chart(title, caption, inline_svg(axes, title))
 
 
@@ -79,7 +82,10 @@ def _percent(share: float) -> str:
 
 def _amount(changes: Changes, group: Group) -> str:
     share = _percent(changes.shares[group])
-    return f"about {share}" if changes.estimated else f"{len(getattr(changes, group)):,} ({share})"
+    if changes.estimated:
+        return f"Going by the sample, {share} of the words were {group}."
+    count = len(getattr(changes, group))
+    return f"{count:,} words ({share}) were {group}." if count > 1 else f"One word was {group}."
 
 
 def _joined(words: Sequence[str], most: int) -> str:
@@ -106,7 +112,10 @@ def _traits(changes: Changes) -> Table:
         for group, traits in changes.traits.items()
         for trait in traits
     ]
-    return Table("What they have in common", ["change", "trait", ">of the other words", "examples"], rows)
+    headers = ["change", "trait", ">of the other words", "examples"]
+    if not any(row[-1] for row in rows):
+        headers, rows = headers[:-1], [row[:-1] for row in rows]
+    return Table("What the changed words have in common", headers, rows)
 
 
 def _bands(changes: Changes) -> Table:
@@ -122,10 +131,18 @@ def _bands(changes: Changes) -> Table:
         ]
         for band in changes.bands
     ]
-    headers = ["rows", ">words", ">agreement", ">scrambled", ">top-10 overlap", ">on words", "most changed"]
+    headers = [
+        "rows",
+        ">words",
+        ">agreement",
+        ">scrambled",
+        ">top-10 overlap",
+        ">words searched",
+        "most changed",
+    ]
     note = f"The rows are those of {changes.old.name}; most files put frequent words first. {_AGREEMENT}"
     if any(band.searched < band.words for band in changes.bands):
-        note += " It covers every shared word, while the overlap is of a seeded sample of each band."
+        note += " Every shared word has an agreement, and the overlap is measured on a sample of each band."
     return Table("By frequency band", headers, rows, note)
 
 

@@ -4,6 +4,7 @@ import shlex
 
 from wvbench.analysis.gate.checks import Check, Subject
 from wvbench.render import figures
+from wvbench.tasks.context.suite import HELDOUT
 
 _EXPLAINS: dict[Subject, set[Subject]] = {
     "lost": {"lost", "coverage"},
@@ -22,13 +23,13 @@ def advice(checks: list[Check], model: str | None, baseline: str | None) -> list
     failures = [check for check in checks if not check.passed]
     sentences, causes, unexplained = [], set(), failures
     for cause, effects in _EXPLAINS.items():
-        if not (own := [check for check in unexplained if check.subject == cause]):
+        if not (own := [check for check in unexplained if _effect(check, failures) == cause]):
             continue
-        rest = [check for check in unexplained if check.subject not in effects]
+        rest = [check for check in unexplained if _effect(check, failures) not in effects]
         count, unexplained = len(unexplained) - len(rest), rest
         explains = f", which explains {count} of the {len(failures)} failures" if len(failures) > 1 else ""
         need = f": {own[0].detail}" if cause == "unchecked" else ""
-        sentences.append(f"{_cause(own)}{explains}{need}.")
+        sentences.append(f"{_cause(cause, own)}{explains}{need}.")
         causes.add(cause)
 
     new, old = shlex.quote(model or "NEW"), shlex.quote(baseline or "OLD")
@@ -43,11 +44,20 @@ def advice(checks: list[Check], model: str | None, baseline: str | None) -> list
     return sentences
 
 
-def _cause(failures: list[Check]) -> str:
+def _effect(check: Check, failures: list[Check]) -> Subject:
+    """Missing words also lower the held-out score of the items that remain, whose context they were."""
+    if (check.suite, check.subject) == (HELDOUT, "drop") and any(
+        (other.suite, other.subject) == (HELDOUT, "coverage") and other.is_change for other in failures
+    ):
+        return "coverage"
+    return check.subject
+
+
+def _cause(cause: Subject, failures: list[Check]) -> str:
     first = failures[0]
     suites = figures.listed(list(dict.fromkeys(check.suite for check in failures)))
     share, before, after = first.value or 0, first.before or 0, first.after or 0
-    match first.subject:
+    match cause:
         case "lost" if after < before * (1 - share / 2):
             return f"The vocabulary fell from {before:,.0f} to {after:,.0f} words"
         case "lost":

@@ -58,7 +58,9 @@ class Regression:
         if new is None:
             # --heldout adds to the baseline's suites, where --suite replaces them.
             needed = [HELDOUT] if self.suite == HELDOUT else list(self.baseline.suites)
-            yield self._failure(f"it is missing; score it, with {self._flags(needed)}")
+            yield self._failure(
+                f"the baseline has it, but the model's score is missing; pass {self._flags(needed)}"
+            )
         elif problem := why_untrusted(new):
             yield self._failure(f"it is {problem}", "coverage" if new.items else "unchecked")
         if new is None or old is None or new.items is None or old.items is None:
