@@ -71,3 +71,23 @@ def test_a_function_is_diagnosed_without_a_table(good_vectors):
     diagnosis = wvbench.diagnose(lambda word: good_vectors[word.lower()], "rg65", QUICK)
     assert diagnosis.findings == []
     assert "has no table of words" in str(diagnosis)
+
+
+def test_one_weak_suite_counts_only_after_a_single_epoch(good_vectors, good_result):
+    outside_men = set(good_result["simlex999"].items.words) - set(good_result["men"].items.words)
+    rows = [row for row, word in enumerate(good_vectors.words) if word in outside_men]
+    matrix = good_vectors.matrix.copy()
+    matrix[rows] = matrix[np.random.default_rng(0).permutation(rows)]
+    vectors, suites = Vectors(good_vectors.words, matrix), ["men", "simlex999", "rg65"]
+    assert "weak" not in [finding.kind for finding in findings(vectors, suites)]
+    vectors.training = {"epochs": 1}
+    (finding,) = findings(vectors, suites)
+    assert "some of its scores are far below" in finding.title
+
+
+def test_terms_of_several_words_need_their_mean(good_vectors, tmp_path):
+    words = good_vectors.words
+    lines = [f"{words[row]} {words[row + 1]}\t{words[row + 2]}\t{row}\n" for row in range(30)]
+    (tmp_path / "terms.tsv").write_text("".join(lines))
+    finding = findings(good_vectors, tmp_path / "terms.tsv")[0]
+    assert (finding.kind, finding.remedy) == ("phrases", "Pass --phrases mean")

@@ -169,7 +169,7 @@ def test_the_command_and_its_files(cli, old, broken, write_vectors, tmp_path, mo
         assert run.status == 0, run.err
         assert "<b>new" not in (tmp_path / report).read_text()
         assert "&lt;b&gt;new" in (tmp_path / report).read_text()
-    assert "100 (8.3%) lost, 2 (0.1%) added and 5 (0.4%) zeroed" in run.out
+    assert "100 words (8.3%) were lost.\n2 words (0.1%) were added.\n5 words (0.4%) were zeroed." in run.out
     assert "<svg" in (tmp_path / "diff.html").read_text()
     saved = json.loads((tmp_path / "diff.json").read_text())
     assert (saved["lost"], saved["words"][0]["word"]) == (IDS[-100:], "sku510")

@@ -225,3 +225,19 @@ def test_a_baseline_is_small_holds_no_word_and_opens_whole(tmp_path):
     assert not re.search(r"private\d", saved)
     assert json.loads(saved)["schema"] == 2
     assert Result.load("baseline.json").model == result.model
+
+
+def test_lost_context_words_explain_a_held_out_drop():
+    random = np.random.default_rng(0)
+    baskets = [[IDS[row] for row in random.integers(100, size=6) * TOPICS + topic] for topic in TOPIC]
+    text = wvbench.load_heldout(baskets)
+    report = wvbench.gate(products(0, slice(3100)), products(0), suites=text)
+    assert ("heldout", "change from baseline") in failures(report)
+    assert report.advice[0].endswith("which explains 3 of the 3 failures.")
+
+
+def test_python_takes_further_analogy_methods_and_saves_the_report(good_vectors, tmp_path):
+    wvbench.gate(good_vectors, min={"google:3cosavg": 0}, analogy_methods="3cosavg").save("gate.json")
+    assert [check["rule"] for check in json.loads((tmp_path / "gate.json").read_text())["checks"]] == [
+        "3cosavg"
+    ]

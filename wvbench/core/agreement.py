@@ -76,8 +76,8 @@ def _correlations(old: Array, new: Array, products: Array) -> Array:
 
     def over_other_words(first: Array, second: Array, between: Array) -> Array:
         # Without the word's cosine to itself, which would make any two small tables agree.
-        own = np.vecdot(first, first) * np.vecdot(second, second)
-        return np.asarray(np.vecdot(first @ between, second) - own, np.float64)
+        to_itself = np.vecdot(first, first) * np.vecdot(second, second)
+        return np.asarray(np.vecdot(first @ between, second) - to_itself, np.float64)
 
     covariance = over_other_words(old, new, products[:split, split:])
     old_variance = over_other_words(old, old, products[:split, :split]).clip(min=0)

@@ -29,7 +29,9 @@ _ZERO_CODE = 128
 _SHORT = 0.1  # of the length of the longest rows
 _ROWS_AT_ONCE = 16384
 _RIDGE = 20
-_INTERCHANGEABLE = 0.8  # a word with this agreement has its place, even if a near twin holds it
+_INTERCHANGEABLE = (
+    0.8  # a word with this agreement has its place, even if it was swapped with a very similar one
+)
 _BAND = 1 / 40  # of the table
 _LOOSE = 0.45  # below this median agreement, sound words too fall under any useful threshold
 _CHANCE_NEIGHBOURS = 0.01  # about ten times the close neighbours that a word may have by chance
@@ -82,7 +84,7 @@ class Fingerprint(Record):
             places[~zero] = _places(sample[~zero], hashes[rows][~zero])
         return cls(
             rows=len(words),
-            zero_rows=_count_zero_rows(matrix),
+            zero_rows=int(zero_rows(matrix).sum()),
             hashes=hashes[rows],
             zero=zero,
             short=lengths < _SHORT * np.quantile(lengths, 0.99) if len(rows) else zero,
@@ -116,10 +118,13 @@ def _lowest(hashes: Array) -> Array:
     return rows[counts[which] == 1]
 
 
-def _count_zero_rows(matrix: Matrix) -> int:
-    suspects = np.flatnonzero(matrix[:, 0] == 0)
-    blocks = np.split(suspects, range(_ROWS_AT_ONCE, len(suspects), _ROWS_AT_ONCE))
-    return sum(int((~matrix[block].any(axis=1)).sum()) for block in blocks)
+def zero_rows(matrix: Matrix) -> Array:
+    """Whether each row is zero. Only those that start with a zero are read in full."""
+    is_zero = np.asarray(matrix[:, 0] == 0)
+    suspects = np.flatnonzero(is_zero)
+    for block in np.split(suspects, range(_ROWS_AT_ONCE, len(suspects), _ROWS_AT_ONCE)):
+        is_zero[block] = ~matrix[block].any(axis=1)
+    return is_zero
 
 
 def _places(sample: Matrix, hashes: Array) -> Array:
@@ -227,7 +232,7 @@ def _scrambled(old: Array, new: Array) -> Array:
     # Words of like frequency resemble each other, which would hide a shuffle within one band of rows.
     within_band = _shared_agreement(_less_band_mean(old), _less_band_mean(new))
     if np.quantile(within_band, 0.1) < 0.85 * np.quantile(overall, 0.1):
-        return overall < least  # the bands are categories, whose items no seed tells apart
+        return overall < least  # the rows are grouped by category, and seeds agree on no more than that
     return (overall < least) | ((within_band < least) & (overall < _INTERCHANGEABLE))
 
 

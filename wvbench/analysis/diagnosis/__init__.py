@@ -9,7 +9,7 @@ from wvbench.analysis.diagnosis.health import health
 from wvbench.analysis.diagnosis.records import Finding, Measurements
 from wvbench.core.lookup import Lookup
 from wvbench.core.protocol import Protocol
-from wvbench.io.files import StrPath
+from wvbench.io.corpus import CorpusLike
 from wvbench.running.evaluation import lookup_for, score, score_suite
 from wvbench.running.models import Model, VectorsLike
 from wvbench.running.run import Heldout, Run, Suites
@@ -26,7 +26,7 @@ def diagnose(
     suites: Suites = None,
     protocol: Protocol | str = "default",
     *,
-    corpus: StrPath | None = None,
+    corpus: CorpusLike | None = None,
     heldout: Heldout = None,
 ) -> Diagnosis:
     """Score a model, and say what holds it back.
@@ -35,7 +35,7 @@ def diagnose(
         vectors: As for `evaluate`.
         suites: As for `evaluate`.
         protocol: As for `evaluate`.
-        corpus: A file or folder of your own text, on which coverage is measured too.
+        corpus: Your own text, in any form that `train` takes, on which coverage is measured too.
         heldout: As for `evaluate`.
     """
     run = Run.of(suites, protocol, heldout=heldout, explain=True).prepared()
@@ -44,10 +44,10 @@ def diagnose(
     result = score(lookup, run)
     scored = {name: scores for name, scores in result.suites.items() if scores.total}
     needs = {
-        suite.name: own
+        suite.name: needed
         for suite in run.loaded_suites
         if (scores := scored.get(suite.name))
-        and (own := task_of(scores).needs(suite.data, scores, lookup_for(suite, lookup)))
+        and (needed := task_of(scores).needs(suite.data, scores, lookup_for(suite, lookup)))
     }
     gaps = Gaps(needs, lookup, run.loaded_suites)
     if text:

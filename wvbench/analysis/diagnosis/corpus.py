@@ -10,8 +10,7 @@ from wvbench.analysis.diagnosis.records import CorpusCoverage
 from wvbench.core.errors import WvbenchError
 from wvbench.core.lookup import Lookup, Origin
 from wvbench.core.stats import Array
-from wvbench.io.corpus import CorpusText
-from wvbench.io.files import StrPath
+from wvbench.io.corpus import CorpusLike, CorpusText
 
 MIN_COUNTS = (100, 50, 20, 10, 5, 3, 2, 1)
 _WORDS_AT_ONCE = 50_000
@@ -23,14 +22,14 @@ _LONGEST_WORD = 200
 class Corpus:
     """The counts of a text's tokens, which white space separates, as it does for a trainer."""
 
-    def __init__(self, path: StrPath) -> None:
-        text = CorpusText(path)
+    def __init__(self, corpus: CorpusLike) -> None:
+        text = CorpusText(corpus)
         self.name = text.name
         self.counts: Counter[str] = Counter()
         for block in text.blocks():
             self.counts.update(block.split())
         if not self.counts:
-            raise WvbenchError(f"{path}: the corpus has no words")
+            raise WvbenchError(f"{text.name}: the corpus has no words")
 
     def counts_of(self, words: list[str], lookup: Lookup) -> Array:
         """The count of each word's commonest spelling that the protocol accepts, as min_count sees it."""
@@ -71,9 +70,9 @@ def _coverage_by_min_count(gaps: Gaps) -> dict[int, dict[str, float]]:
     useful = {next((least for least in MIN_COUNTS if least <= count), 0) for count in counts.values()} - {0}
     table: dict[int, dict[str, float]] = {least: {} for least in sorted(useful, reverse=True)}
     for name, needs in gaps.needs.items():
-        own = np.array([counts.get(word, 0) for word in needs.words])
+        occurrences = np.array([counts.get(word, 0) for word in needs.words])
         for least, row in table.items():
-            row[name] = needs.coverage(gaps.available[name].plus(own >= least))
+            row[name] = needs.coverage(gaps.available[name].plus(occurrences >= least))
     return table
 
 

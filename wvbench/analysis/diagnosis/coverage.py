@@ -9,12 +9,12 @@ import numpy as np
 
 from wvbench.analysis.diagnosis.records import Cause, Fix, MissingWord
 from wvbench.core.choices import flag
-from wvbench.core.lookup import Lookup, Origin, key_options
+from wvbench.core.lookup import Lookup, Origin, key_options, phrase_words
 from wvbench.running.evaluation import lookup_for
 from wvbench.tasks.loading import LoadedSuite
 from wvbench.tasks.needs import Available, Needs
 
-_JOINERS = ("_", " ", "-")
+_JOINERS = ("_", " ", "-", "")
 _KEYS_SAMPLED = 40_000
 _WORDS_PER_STRIDE = 100  # so that a sample of the keys still meets about this many of the words
 
@@ -29,8 +29,8 @@ class Gaps:
         self.sample_keys = lookup.keys[:: max(1, len(lookup.keys) // 500)]
         self.available = self._available(lookup)
         costs: dict[str, dict[str, int]] = defaultdict(dict)
-        for name, own in needs.items():
-            for word, cost in own.costs(self.available[name]).items():
+        for name, needed in needs.items():
+            for word, cost in needed.costs(self.available[name]).items():
                 costs[word][name] = cost
         self._words = sorted(costs, key=lambda word: (-sum(costs[word].values()), word))
         self._causes: dict[str, Cause] = {}
@@ -58,7 +58,8 @@ class Gaps:
 
     def _available(self, lookup: Lookup) -> dict[str, Available]:
         return {
-            name: own.available(lookup_for(self._suites[name], lookup)) for name, own in self.needs.items()
+            name: needs.available(lookup_for(self._suites[name], lookup))
+            for name, needs in self.needs.items()
         }
 
     def _candidates(self) -> Iterator[tuple[list[Cause], dict[str, Any]]]:
@@ -75,6 +76,8 @@ class Gaps:
         if vectors.composer and protocol.unseen == "uncovered":
             singles["uncomposed"] = {"unseen": "compose"}
         singles["joiner"] = self._best_joiner(dict(ChainMap(*singles.values())))
+        if not protocol.phrases and any(map(phrase_words, self._words)):
+            singles["phrases"] = {"phrases": "mean"}
         singles = {cause: changes for cause, changes in singles.items() if changes}
         yield from (([cause], changes) for cause, changes in singles.items())
         if len(singles) > 1:
@@ -101,7 +104,7 @@ class Gaps:
         """The fix, if it finds a word that no earlier one does."""
         lookup = self._fixed(changes)
         found = lookup.find(self._words)
-        helps = found.covered if "unseen" in changes else found.sources == Origin.STORED
+        helps = found.covered if changes.keys() & {"unseen", "phrases"} else found.sources == Origin.STORED
         gained = [
             (word, lookup.vectors.words[row] if row >= 0 else word)
             for word, row, has in zip(self._words, found.rows, helps, strict=True)

@@ -22,6 +22,7 @@ _FIX_TITLES: dict[Cause, str] = {
     "row-limit": "Words that the table has lie beyond the row limit",
     "case": "Words are stored in another case",
     "joiner": "Phrases are stored with another joiner",
+    "phrases": "Terms of several words have no vector, but their words do",
     "uncomposed": "Words that the model could compose are left uncovered",
 }
 

@@ -8,7 +8,7 @@ from wvbench.render.blocks import Table
 from wvbench.results import Result
 from wvbench.tasks.scores import Record
 
-Cause = Literal["absent", "zero", "keys", "row-limit", "case", "joiner", "uncomposed", "several"]
+Cause = Literal["absent", "zero", "keys", "row-limit", "case", "joiner", "phrases", "uncomposed", "several"]
 
 
 class Finding(Record):

@@ -14,6 +14,7 @@ _HOW_MISSING: dict[Cause, str] = {
     "row-limit": "beyond the row limit",
     "case": "stored in another case",
     "joiner": "stored with another phrase joiner",
+    "phrases": "of several words, which the model has",
     "uncomposed": "not composed from subwords",
     "several": "for several causes at once",
 }

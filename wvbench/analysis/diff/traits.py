@@ -29,9 +29,9 @@ def traits_of(words: list[str], chosen: Array, in_other_model: Collection[str] =
     """What the `chosen` rows have and few of the others do, the commonest first."""
     if chosen.sum() < _FEWEST:
         return []
-    own, others = _sample(words, chosen), _sample(words, ~chosen)
+    members, others = _sample(words, chosen), _sample(words, ~chosen)
     tests = dict(_SPELLINGS)
-    for script in sorted(filter(None, set(map(script_of, own)))):
+    for script in sorted(filter(None, set(map(script_of, members)))):
         tests[f"script:{script}"] = f"are in {script} script", _is_in(script)
     tests["lower-cased"] = (
         "are in the other model in lower case",
@@ -39,9 +39,9 @@ def traits_of(words: list[str], chosen: Array, in_other_model: Collection[str] =
     )
     found = place_of(chosen)
     for kind, (description, test) in tests.items():
-        having = list(filter(test, own))
-        if len(having) >= max(_FEWEST, _LEAST_SHARE * len(own)):
-            share, usual = len(having) / len(own), len(list(filter(test, others))) / max(len(others), 1)
+        having = list(filter(test, members))
+        if len(having) >= max(_FEWEST, _LEAST_SHARE * len(members)):
+            share, usual = len(having) / len(members), len(list(filter(test, others))) / max(len(others), 1)
             if _stands_out(share, usual):
                 found.append(
                     Trait(

@@ -14,8 +14,8 @@ from wvbench.core.lookup import Found, Lookup
 from wvbench.core.nearest import nearest
 from wvbench.core.protocol import Protocol
 from wvbench.core.stats import Array
-from wvbench.core.vectors import Matrix, Vectors
-from wvbench.results.fingerprint import Fingerprint, drift
+from wvbench.core.vectors import Vectors
+from wvbench.results.fingerprint import Fingerprint, drift, zero_rows
 from wvbench.running.models import Model
 
 _FEWEST_SHARED = 10
@@ -31,8 +31,8 @@ def diff_vectors(old_model: Model, new_model: Model, terms: list[str], seed: int
     new_row = np.fromiter(map(new.index.get, old.words, repeat(-1)), int, len(old))
     is_lost, is_added = new_row < 0, np.ones(len(new), bool)
     is_added[new_row[~is_lost]] = False
-    could_stay = ~is_lost & ~_is_zero(old.matrix)
-    is_zeroed = could_stay & _is_zero(new.matrix)[new_row]
+    could_stay = ~is_lost & ~zero_rows(old.matrix)
+    is_zeroed = could_stay & zero_rows(new.matrix)[new_row]
 
     rows = np.flatnonzero(could_stay & ~is_zeroed)
     if len(rows) < _FEWEST_SHARED:
@@ -89,11 +89,6 @@ def _words_at(vectors: Vectors, rows: Array) -> list[str]:
     return list(map(vectors.words.__getitem__, rows.tolist()))
 
 
-def _is_zero(matrix: Matrix) -> Array:
-    is_zero = matrix[:, 0] == 0
-    return np.asarray(~matrix.any(axis=1) if is_zero.any() else is_zero)
-
-
 def _scrambled(scores: Array, old: Vectors, new: Vectors) -> tuple[float | None, list[str]]:
     """The share of low agreements, unless the gate's closer look at a sample tells otherwise."""
     if not len(scores):
@@ -116,7 +111,7 @@ def _scrambled(scores: Array, old: Vectors, new: Vectors) -> tuple[float | None,
 
 def _notes(old: Vectors, new: Vectors, is_added: Array) -> list[str]:
     notes = []
-    if empty := int(_is_zero(new.matrix)[is_added].sum()) if is_added.any() else 0:
+    if empty := int(zero_rows(new.matrix)[is_added].sum()) if is_added.any() else 0:
         notes.append(f"{empty:,} of the added words have a zero vector.")
     if old.composer or new.composer:
         notes.append("These are the stored words. A subword model can still compose one that it lacks.")

@@ -142,7 +142,7 @@ def _bands(changes: Changes) -> Table:
     ]
     note = f"The rows are those of {changes.old.name}; most files put frequent words first. {_AGREEMENT}"
     if any(band.searched < band.words for band in changes.bands):
-        note += " Every shared word has an agreement, and the overlap is measured on a sample of each band."
+        note += " Every shared word has an agreement, and the overlap is of a seeded sample of each band."
     return Table("By frequency band", headers, rows, note)
 
 

@@ -23,13 +23,13 @@ def advice(checks: list[Check], model: str | None, baseline: str | None) -> list
     failures = [check for check in checks if not check.passed]
     sentences, causes, unexplained = [], set(), failures
     for cause, effects in _EXPLAINS.items():
-        if not (own := [check for check in unexplained if _effect(check, failures) == cause]):
+        if not (direct := [check for check in unexplained if _effect(check, failures) == cause]):
             continue
         rest = [check for check in unexplained if _effect(check, failures) not in effects]
         count, unexplained = len(unexplained) - len(rest), rest
         explains = f", which explains {count} of the {len(failures)} failures" if len(failures) > 1 else ""
-        need = f": {own[0].detail}" if cause == "unchecked" else ""
-        sentences.append(f"{_cause(cause, own)}{explains}{need}.")
+        need = f": {direct[0].detail}" if cause == "unchecked" else ""
+        sentences.append(f"{_cause(cause, direct)}{explains}{need}.")
         causes.add(cause)
 
     new, old = shlex.quote(model or "NEW"), shlex.quote(baseline or "OLD")
@@ -65,7 +65,7 @@ def _cause(cause: Subject, failures: list[Check]) -> str:
         case "zeroed":
             return f"{share:.1%} of the rows became zero"
         case "scrambled":
-            return f"{share:.1%} of the words lost their place, as when words and rows are out of step"
+            return f"{share:.1%} of the words lost their place (rows out of step, or barely trained)"
         case "coverage":
             return f"The model covers too little of {suites}"
         case "drop":

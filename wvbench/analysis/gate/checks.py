@@ -41,7 +41,7 @@ class Check:
         return f"{verdict}  {suite} {rule}: {shown}{', ' if shown else ''}{detail}"
 
 
-Finding = Check | str
+CheckOrNotice = Check | str
 """A string is a notice of something that was not checked, or that the user should know."""
 
 

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from wvbench.analysis.gate.bounds import COVERAGES
-from wvbench.analysis.gate.checks import Check, Finding, Subject, percent, why_untrusted
+from wvbench.analysis.gate.checks import Check, CheckOrNotice, Subject, percent, why_untrusted
 from wvbench.analysis.gate.rules import SIGNIFICANCE, Rules, for_suite
 from wvbench.analysis.paired import Difference, differences
 from wvbench.catalog import built_in
@@ -22,7 +22,7 @@ from wvbench.tasks.registry import scale_of
 from wvbench.tasks.scores import COVERAGE_GAP, Metric, SuiteResult
 
 _WORDS_SHOWN = 12
-_SEED_REACH = 1.1  # over the root of the number of items: seeds differ by more under once in 500 times
+_SEED_REACH = 1.1  # on n items, two seeds seldom differ by more than this / sqrt(n)
 _LARGE_MARGINS = 5
 _SMALL_SUITE_DROP = 0.1
 
@@ -47,7 +47,7 @@ class Regression:
         given = for_suite(self.rules.margin, self.suite)
         return self.scale.margin if given is None else given
 
-    def findings(self) -> Iterator[Finding]:
+    def findings(self) -> Iterator[CheckOrNotice]:
         new, old = self.result.suites.get(self.suite), self.baseline.suites.get(self.suite)
         if old is not None and old.status == "unreliable" and not self.is_named:
             yield self._on_what_is_covered(new, old)
@@ -92,7 +92,7 @@ class Regression:
     def _difference(self, new: Outcomes, old: Outcomes) -> Difference:
         return differences([(new, old)], self.result.protocol, self.scale.direction)[0]
 
-    def _on_what_is_covered(self, new: SuiteResult | None, old: SuiteResult) -> Finding:
+    def _on_what_is_covered(self, new: SuiteResult | None, old: SuiteResult) -> CheckOrNotice:
         if new is not None and new.items is not None and old.items is not None:
             gap = self._difference(new.items, old.items)
             if gap.lead is not None and gap.p is not None:

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from wvbench.analysis.gate.checks import Check
+from wvbench.io.files import StrPath, write_json
 from wvbench.render.blocks import Block, Cell, Line, Table, signature
 from wvbench.render.terminal import Viewable
 from wvbench.results import Result
@@ -48,6 +49,9 @@ class GateReport(Viewable):
             "protocol": self.result.protocol.signature,
             "checks": list(map(asdict, self.checks)),
         }
+
+    def save(self, path: StrPath) -> None:
+        write_json(path, self.to_dict())
 
     def _failures_first(self) -> list[Check]:
         return sorted(self.checks, key=lambda check: check.passed)

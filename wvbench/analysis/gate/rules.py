@@ -66,7 +66,7 @@ class Rules(Strict):
     significance: float = Field(default=SIGNIFICANCE, gt=0, le=1)
     """Shared between the checked suites. At 0.05, one retrained model in ten fails by luck."""
     max_lost: Share = 0.07
-    """Between a retrain on newer text, which replaces about 4% of the words, and a tenth deleted."""
+    """A retrain on newer text replaces about 4% of the words, and must pass. Losing 10% must fail."""
     max_zeroed: Share = 0.005
     max_scrambled: Share = 0.005
     new_model: StrictBool = False

@@ -2,14 +2,14 @@
 
 import os
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from wvbench.analysis.gate.advice import advice
 from wvbench.analysis.gate.bounds import Bound, bounds_of
-from wvbench.analysis.gate.checks import Check, Finding
+from wvbench.analysis.gate.checks import Check, CheckOrNotice
 from wvbench.analysis.gate.regressions import Regression
 from wvbench.analysis.gate.report import GateReport
 from wvbench.analysis.gate.rules import EVERY_SUITE, Rules, read_rules
@@ -47,6 +47,7 @@ def gate(
     heldout: Heldout = None,
     protocol: Protocol | str | None = None,
     config: StrPath | None = None,
+    analogy_methods: str | Sequence[str] = (),
     finetune: bool = False,
     reference: VectorsLike | None = None,
     device: str = "cpu",
@@ -70,11 +71,12 @@ def gate(
         heldout: As for `evaluate`.
         protocol: As for `evaluate`. It must agree with that of a saved baseline.
         config: A file of rules. By default `wvbench.toml`, or `[tool.wvbench]` in `pyproject.toml`.
+        analogy_methods: As for `evaluate`.
         finetune: As for `evaluate`.
         reference: As for `evaluate`.
         device: As for `evaluate`.
     """
-    run = Run.of(suites, protocol, reference, heldout=heldout, finetune=finetune, device=device)
+    run = Run.of(suites, protocol, reference, analogy_methods, heldout, finetune=finetune, device=device)
     rules = read_rules(config).adding(
         baseline=baseline,
         suites=run.suites or None,
@@ -94,7 +96,10 @@ def gate(
 
 
 def assert_gate(model: ModelLike, baseline: ModelLike | None = None, **rules: Any) -> GateReport:
-    """`gate` for test suites: print its lines, and raise AssertionError with them if it fails."""
+    """`gate` for test suites: print its lines, and raise AssertionError with them if it fails.
+
+    It takes the keywords of `gate`.
+    """
     __tracebackhide__ = True
     report = gate(model, baseline, **rules)
     if not report.passed:
@@ -140,7 +145,7 @@ def _as_typed(source: ModelLike | None) -> str | None:
     return split_name(os.fspath(source))[1] if isinstance(source, str | Path) else None
 
 
-def _alone(result: Result, rules: Rules, selection: Selection) -> Iterator[Finding]:
+def _alone(result: Result, rules: Rules, selection: Selection) -> Iterator[CheckOrNotice]:
     for suite in selection.checked:
         for bound in bounds_of(suite, rules) or [Bound(suite, "coverage", RELIABLE_COVERAGE)]:
             yield bound.check(result.suites.get(suite))
@@ -148,7 +153,7 @@ def _alone(result: Result, rules: Rules, selection: Selection) -> Iterator[Findi
         yield f"There is no baseline, so these rules do not apply: {', '.join(idle)}."
 
 
-def _against(baseline: Result, result: Result, rules: Rules, selection: Selection) -> list[Finding]:
+def _against(baseline: Result, result: Result, rules: Rules, selection: Selection) -> list[CheckOrNotice]:
     moved = drift_between(baseline.model, result.model)
     findings = list(vocabulary_findings(baseline.model, result.model, moved, rules))
     for suite in selection.checked:

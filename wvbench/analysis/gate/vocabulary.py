@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from wvbench.analysis.gate.checks import Check, Finding, Subject, percent
+from wvbench.analysis.gate.checks import Check, CheckOrNotice, Subject, percent
 from wvbench.analysis.gate.rules import Rules
 from wvbench.core import stats
 from wvbench.render import figures
@@ -32,7 +32,7 @@ def churn(moved: Drift | None) -> float:
 
 def vocabulary_findings(
     old: ModelInfo, new: ModelInfo, moved: Drift | None, rules: Rules
-) -> Iterator[Finding]:
+) -> Iterator[CheckOrNotice]:
     for model in filter(_has_no_table, [new, old]):
         yield f"The vocabulary is not checked, as {model.name} has no table of words."
         return

@@ -9,7 +9,7 @@ from wvbench.cli.protocol import ProtocolFlags
 from wvbench.cli.reporting import ReportFlags
 from wvbench.cli.scoring import RunFlags
 from wvbench.core.errors import WvbenchError
-from wvbench.io.files import read_text, write_json, write_text
+from wvbench.io.files import read_text, write_text
 
 GATE_FAILED = 1
 
@@ -100,7 +100,7 @@ def run(
         earlier = read_text(summary) if summary.is_file() else ""
         write_text(summary, earlier + "\n" * bool(earlier) + gate_markdown(report))
     if json:
-        write_json(json, report.to_dict())
+        report.save(json)
     if page:
         page.write(report, report.extracts)
     if not report.passed:
