@@ -83,8 +83,8 @@ class SentenceSimilarity(Similarity):
         found = lookup.find_texts(texts, [data.tokens[text] for text in texts])
         items = SentencePairOutcomes(
             words=texts,
-            sources=found.covered
-            * Origin.STORED,  # every sentence is pooled, so none is singled out as composed
+            # Every sentence is pooled, so none is singled out as composed.
+            sources=(found.covered * Origin.STORED).astype(np.uint8),
             pairs=pairs,
             human=data.scores,
             cosine=cosines(found.vectors, *pairs),

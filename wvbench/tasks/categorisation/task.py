@@ -83,7 +83,7 @@ class Categorisation(Task):
         words, word = numbered(row["word"] for row in data)
         categories, category = numbered(row["category"] for row in data)
         found, seed = lookup.find(words), lookup.protocol.seed
-        placed = found.vectors.any(axis=1)[word]
+        placed = np.asarray(found.vectors.any(axis=1))[word]
         placed_with, chance = np.full(len(data), _UNPLACED), None
         if placed.any():
             cluster = ward_clusters(found.unit_vectors[word[placed]], len(np.unique(category[placed])))

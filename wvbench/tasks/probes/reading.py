@@ -167,7 +167,7 @@ def _split_without_quotes(table: Table) -> None:
 def _take_label_first(table: Table) -> None:
     """A label and then the text, as SST and fastText have it."""
     _split_without_quotes(table)
-    first, last = (all(as_number(row.cells[end]) is not None for row in table.rows) for end in (0, -1))
+    first, last = (all(_is_number(row.cells[end]) for row in table.rows) for end in (0, -1))
     if last and not first and not table.rows[0].cells[0].startswith(_FASTTEXT_PREFIX):
         cause = "every line ends in a number, which may be its label"
         raise WvbenchError(f"{table.origin}: {cause}; put a tab between each text and its label")
@@ -183,7 +183,7 @@ def _tell_label_from_text(table: Table) -> None:
     both = table.columns["text"], table.columns["label"]
     below_header = table.rows[1:]
     cells = {column: {row.cell(column) for row in below_header} for column in both}
-    for is_label in (lambda cell: as_number(cell) is not None, lambda cell: len(cell.split()) == 1):
+    for is_label in (_is_number, _is_one_word):
         fitting = [
             column
             for column in both
@@ -193,6 +193,14 @@ def _tell_label_from_text(table: Table) -> None:
             table.columns["label"], table.columns["text"] = both if fitting[0] == both[0] else both[::-1]
             return
     raise columns.unclear(table, "label")
+
+
+def _is_number(cell: str) -> bool:
+    return as_number(cell) is not None
+
+
+def _is_one_word(cell: str) -> bool:
+    return len(cell.split()) == 1
 
 
 def _starts_with_unknown_header(table: Table) -> bool:
