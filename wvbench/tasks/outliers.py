@@ -1,6 +1,7 @@
 """Outliers: is the word that does not belong to a group the least like the others?"""
 
 from collections.abc import Iterator, Mapping
+from statistics import fmean
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -87,7 +88,7 @@ class Outliers(Task):
         number = {word: place for place, word in enumerate(words)}
         found = lookup.with_phrases(partial=True).find(words)
         vectors = found.vectors.astype(np.float64)
-        has_vector = vectors.any(axis=1)
+        has_vector = np.asarray(vectors.any(axis=1))
         vectors[has_vector] /= np.linalg.norm(vectors[has_vector], axis=1, keepdims=True)
 
         cases = []
@@ -105,7 +106,7 @@ class Outliers(Task):
             values=position == 1,
             is_covered=covered,
             cluster=clusters_of(group_of, FEWEST_GROUPS),
-            chance=np.mean([1 / (len(group.words) + 1) for group in data for _ in group.outliers]),
+            chance=fmean(1 / (len(group.words) + 1) for group in data for _ in group.outliers),
             position=position,
             last=np.where(covered, last, NO_WORD),
         )

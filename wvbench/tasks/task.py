@@ -128,7 +128,7 @@ class Task(Reader):
 
     def metrics_table(self, title: str, subject: str, by_name: Mapping[str, SuiteResult]) -> Table:
         """Every metric of the task, with a row for each model or suite."""
-        rows = [
+        rows: list[list[Cell | str]] = [
             [Cell(name, kind="name"), *(figures.score(scores.metrics.get(metric)) for metric in self.metrics)]
             for name, scores in by_name.items()
         ]

@@ -59,9 +59,8 @@ def _tree(centres: Array, sizes: Array, advance: Callable[[int], None]) -> tuple
         partner[np.isin(partner, np.r_[kept, gone])] = _UNKNOWN
         remaining = np.delete(clusters, gone)
         partner = np.where(partner == _UNKNOWN, _UNKNOWN, np.searchsorted(remaining, partner))
-        centres, sizes, point, partner, cost = (
-            values[remaining] for values in (centres, sizes, point, partner, cost)
-        )
+        centres, sizes, point = centres[remaining], sizes[remaining], point[remaining]
+        partner, cost = partner[remaining], cost[remaining]
         searches = 8 + 4 * len(gone)
         advance(len(gone))
     return parent, merge_cost

@@ -110,7 +110,7 @@ def score(data: Queries, lookup: Lookup) -> SuiteResult:
     items = QueryOutcomes(
         words=judged.words,
         sources=np.where(is_lost, Origin.MISSING, found.sources),
-        inputs=judged.queries[None],
+        inputs=judged.queries[None].astype(np.int32),
         values=1 / first_ranks,
         is_covered=found.covered[judged.queries] & is_findable,
         cluster=judged.clusters(),

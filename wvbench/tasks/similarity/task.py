@@ -1,5 +1,7 @@
 """Word similarity: how well cosines follow people's ratings of word pairs."""
 
+from typing import ClassVar
+
 import numpy as np
 
 from wvbench.core import choices, stats
@@ -33,7 +35,7 @@ class Similarity(PairReader, Task):
         "spearman": Metric(label="Spearman", low=-1),
         "pearson": Metric(label="Pearson", low=-1),
     }
-    Options = SimilarityOptions
+    Options: ClassVar[type[TaskOptions]] = SimilarityOptions
     Outcomes = PairOutcomes
     heading = Heading("pairs", "Word pairs", "Human score against cosine. Point at a dot to read its pair.")
 
