@@ -28,8 +28,9 @@ function sortBy(table, header) {
 for (const header of document.querySelectorAll("table.sortable th")) {
   const button = document.createElement("button");
   button.type = "button";
-  button.append(...header.childNodes);
-  header.append(button);
+  const label = header.querySelector("span") ?? header;
+  button.append(...label.childNodes);
+  label.append(button);
   header.addEventListener("click", () => sortBy(header.closest("table"), header));
 }
 

@@ -5,14 +5,15 @@ import pytest
 NOTEBOOK = Path(__file__).parents[2] / "examples" / "notebook.ipynb"
 
 
-def test_every_cell_of_the_example_shows_a_table(tmp_path):
+def test_every_cell_of_the_example_shows_html(tmp_path):
     nbclient, nbformat = pytest.importorskip("nbclient"), pytest.importorskip("nbformat")
     pytest.importorskip("ipykernel")
     notebook = nbformat.read(NOTEBOOK, 4)
     nbclient.execute(notebook, cwd=tmp_path, timeout=300)
     shown = [cell.outputs[-1].data["text/html"] for cell in notebook.cells if cell.cell_type == "code"]
-    assert ["<table" in html for html in shown] == [True] * 5
-    assert "Gate failed" in shown[2]
+    result, comparison, gate, diagnosis, diff = shown
+    assert all("<table" in html for html in [result, comparison, diagnosis, diff])
+    assert "Gate failed" in gate
 
 
 def test_names_stay_text(good_result):

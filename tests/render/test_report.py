@@ -1,5 +1,6 @@
 import re
 import sys
+from html import unescape
 from html.parser import HTMLParser
 
 import numpy as np
@@ -55,9 +56,10 @@ def test_the_page_opens_with_the_verdict_and_is_the_same_each_time(comparison, m
     assert sections == [
         "leaderboard",
         "intervals",
-        "duels",
+        "wins",
         "pairs",
         "analogies",
+        "mistakes",
         "coverage",
         "neighbours",
         "map",
@@ -84,7 +86,7 @@ def test_every_dot_names_its_own_pair(good_result, written):
 def test_users_text_stays_text(written, tmp_path, name):
     words = [*HOSTILE, "猫", "a\x1b[31m", "e", "f"]
     random = np.random.default_rng(0)
-    models = {it: Vectors(words, random.normal(size=(7, 4)), training={it: it}) for it in HOSTILE}
+    models = {text: Vectors(words, random.normal(size=(7, 4)), training={text: text}) for text in HOSTILE}
     rows = [f"{word}\t{words[number - 1]}\t{number}\n" for number, word in enumerate([*words, "<b>gone"])]
     (tmp_path / "<i>.tsv").write_text("".join(rows), encoding="utf-8")
     (tmp_path / "words.txt").write_text(f"<u>: {', '.join(words)}", encoding="utf-8")
@@ -110,6 +112,34 @@ def test_a_failed_gate_and_a_gate_with_nothing_to_rank(comparison, written):
     assert "<h1>Gate failed</h1>" in written(wvbench.gate(best, min={"men": 0.5}))
 
 
+def test_a_failed_gate_gives_the_next_step_and_labels_two_models_of_one_name(comparison, written):
+    gate = wvbench.gate(*(comparison.results[name].renamed("vectors") for name in ["poor", "best"]))
+    page = Page(written(gate))
+    assert gate.advice
+    assert all(part.strip() in page.texts for sentence in gate.advice for part in sentence.split("`"))
+    assert {"candidate", "baseline", "vectors (candidate)", "vectors (baseline)"} <= set(page.texts)
+    assert not {"place", "Leaderboard"} & set(page.texts)
+
+
+def test_a_diagnosis_opens_with_its_finding(damaged, good_vectors, written):
+    diagnosis = wvbench.diagnose(damaged("cut", without=set(good_vectors.words[::2])), "men")
+    assert unescape(re.search("<h1>(.*)</h1>", written(diagnosis))[1]) == diagnosis.findings[0].title
+
+
+def test_an_evaluation_names_its_metric_beside_well_known_models(good_result, written):
+    texts = Page(written(good_result.only(["wordsim353"]))).texts
+    assert {"Spearman", "GloVe 6B 50d", "0.499"} <= set(texts)
+
+
+def test_a_loss_is_not_shown_as_a_win(comparison, written):
+    best, poor = comparison.results["best"], comparison.results["poor"]
+    first = best.model_copy(update={"suites": best.suites | {"rg65": poor["rg65"]}})
+    second = poor.model_copy(update={"suites": poor.suites | {"rg65": best["rg65"]}})
+    header = written(wvbench.compare([first, second])).split("</header>")[0]
+    assert re.search('>rg65<.*class="bad">a real loss<', header)
+    assert re.search('>google<.*class="good">real<', header)
+
+
 def test_a_model_that_covers_nothing(written):
     vectors = Vectors(["один", "два"], np.eye(2))
     html = written(wvbench.evaluate(vectors), vectors=vectors)
@@ -127,15 +157,17 @@ def test_without_scikit_learn_the_page_says_how_to_get_the_map(comparison, model
 def test_neighbours_are_those_of_the_neighbours_command(good_vectors):
     words = [*good_vectors.words, "DOG", "nought"]
     vectors = Vectors(words, np.r_[good_vectors.matrix, [good_vectors["dog"], np.zeros(48)]])
-    glimpse = Words.read(None)(vectors, wvbench.Protocol())
+    sample = Words.read(None)(vectors, wvbench.Protocol())
     for word in ["dog", "France"]:
         expected = wvbench.neighbours(vectors, word, 6)
-        assert glimpse.neighbours[word] == [(other, pytest.approx(it, abs=1e-5)) for other, it in expected]
+        assert sample.neighbours[word] == [
+            (other, pytest.approx(cosine, abs=1e-5)) for other, cosine in expected
+        ]
 
 
 def test_chinese_models_get_chinese_words():
-    glimpse = Words.read(None)(Vectors(["老虎", "兔子", "dog"], np.eye(3)), wvbench.Protocol())
-    assert glimpse.groups["动物"] == ["老虎", "兔子"]
+    sample = Words.read(None)(Vectors(["老虎", "兔子", "dog"], np.eye(3)), wvbench.Protocol())
+    assert sample.groups["动物"] == ["老虎", "兔子"]
 
 
 @pytest.mark.parametrize(
@@ -175,7 +207,7 @@ def test_a_template_extends_the_built_in_one(comparison, written, tmp_path):
     (tmp_path / "report.md.j2").write_text(template)
     text = written(comparison, "out.md", template=tmp_path)
     assert text.startswith("# best ranks first")
-    assert text.endswith("best wordsim353")
+    assert text.endswith(f"best wordsim353\n<!-- Made by wvbench {wvbench.__version__} -->\n")
 
 
 @pytest.mark.parametrize(

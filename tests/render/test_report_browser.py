@@ -80,7 +80,7 @@ def test_it_fits_a_phone_and_prints_dark_on_light(visit):
     assert page.evaluate("document.documentElement.scrollWidth") == 360
 
     def brightness():
-        fill = page.locator("svg text", has_text="中文").first.evaluate("it => getComputedStyle(it).fill")
+        fill = page.locator("svg text", has_text="中文").first.evaluate("text => getComputedStyle(text).fill")
         return int(fill[4:].split(",")[0])
 
     assert brightness() > 200

@@ -14,7 +14,7 @@ WIDTHS = [390, 1440]
 
 # Each check runs inside the page, and gives a list of what is wrong.
 OVERFLOWS = """
-    const cut = [...document.querySelectorAll("header .scroll, .scroll:has(.prose)")]
+    const cut = [...document.querySelectorAll("header .scroll, .scroll:has(.prose, .cards)")]
         .filter((box) => box.scrollWidth > box.clientWidth + 1).map((box) => box.textContent.slice(0, 60));
     const page = document.documentElement;
     return page.scrollWidth > page.clientWidth ? [...cut, "the page"] : cut;
@@ -22,9 +22,13 @@ OVERFLOWS = """
 OUT_OF_VIEW = """
     const box = document.querySelector(".board").parentNode, wrong = [];
     if (innerWidth > 1000 && box.scrollWidth > box.clientWidth + 1) wrong.push("a suite");
+    const words = new Range();
+    words.selectNode(box.querySelector("td.name").firstChild);
+    if (innerWidth > 1000 && words.getClientRects().length > 1) wrong.push("a name on one line");
     box.scrollTo(9999, 9999);
-    const [frame, header, name] = [box, box.querySelector("th.pinned"), box.querySelector("tr:last-child .name")]
-        .map((element) => element.getBoundingClientRect());
+    const frame = box.getBoundingClientRect();
+    const [header, name] = ["th.pinned", "tr:last-child .name"]
+        .map((selector) => box.querySelector(selector).getBoundingClientRect());
     if (name.left < frame.left - 1) wrong.push("the names");
     if (Math.abs(header.left - name.left) > 1 || header.top < frame.top - 1) wrong.push("the header");
     scrollTo(0, 99999);
@@ -35,17 +39,20 @@ OUT_OF_VIEW = """
 
 @pytest.fixture(scope="module")
 def pages(damaged, good_vectors, tmp_path_factory):
-    """A leaderboard of 30 models on 15 suites, a failed gate and a diagnosis."""
+    """A leaderboard of 30 models on 15 suites, a failed gate, a diagnosis and a trend."""
     folder, men = tmp_path_factory.mktemp("pages"), wvbench.load_suites("men")[0].data
     for number in range(15):
         rows = list(zip(men.first, men.second, men.scores, strict=True))[number::15]
-        (folder / f"domain-set{number}.txt").write_text("".join(f"{a} {b} {score}\n" for a, b, score in rows))
+        (folder / f"domainspecific{number}.txt").write_text(
+            "".join(f"{a} {b} {score}\n" for a, b, score in rows)
+        )
     suites, quick = wvbench.load_suites(folder.glob("*.txt")), wvbench.Protocol(resamples=100)
     models = [damaged(f"skipgram-window{number}-dim300", number / 20, seed=number) for number in range(30)]
     wvbench.report(wvbench.compare(models, suites, quick), folder / "board.html")
     cut = damaged("candidate-of-" + "tuesday" * 5, 1, without=set(good_vectors.words[::4]))
     wvbench.report(wvbench.gate(cut, good_vectors, suites=["men", "rg65"]), folder / "gate.html")
     wvbench.report(wvbench.diagnose(cut, "men"), folder / "diagnosis.html")
+    wvbench.report(wvbench.trend([good_vectors, cut], "men", quick), folder / "trend.html")
     return folder
 
 
@@ -102,7 +109,7 @@ def check(request):
 
 @pytest.mark.parametrize("width", WIDTHS)
 def test_nothing_is_cut_or_off_the_screen(check, pages, width):
-    for name in ["board", "gate", "diagnosis"]:
+    for name in ["board", "gate", "diagnosis", "trend"]:
         assert (name, check(pages / f"{name}.html", width, OVERFLOWS)) == (name, [])
 
 

@@ -99,18 +99,23 @@ class Rivals:
     def _errors(
         self, pairs: Sequence[tuple[int, int]], protocol: Protocol, advance: Callable[[float], None]
     ) -> list[float]:
-        """If A and B stand for the groups of a and b, then a - b = (a - B) - (A - B) + (A - b).
+        """The standard error of each pair's difference, without resampling every pair.
 
-        All four are on the same items, and only the three on the right need to be resampled.
+        Let A be the first model of a's group and B that of b's. The difference a - b equals
+        (a - B) - (A - B) + (A - b), and all four are on the same shared items. So it is enough to resample
+        each model against each group: 200 models with one vocabulary need 400 differences, not 19,900.
         """
         if not pairs:
             return []
         rows: dict[tuple[int, int], int] = {}
-        terms = np.array([
-            [rows.setdefault(term, len(rows)) for term in [(first, other), (own, other), (own, second)]]
-            for first, second in pairs
-            for own, other in [(self.group[first], self.group[second])]
-        ])  # fmt: skip
+
+        def rows_of(a: int, b: int) -> list[int]:
+            group_a, group_b = self.group[a], self.group[b]
+            return [
+                rows.setdefault(term, len(rows)) for term in [(a, group_b), (group_a, group_b), (group_a, b)]
+            ]
+
+        terms = np.array([rows_of(*pair) for pair in pairs])
         rivals = [(self.models[first], self.models[second]) for first, second in rows]
         leads = np.empty((len(rivals), protocol.resamples), np.float32)
         step = max(1, _CELLS_AT_ONCE // max(len(self.models[0].covered), protocol.resamples))

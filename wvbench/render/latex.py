@@ -14,8 +14,8 @@ _WIDTHS = {"small": 74, "footnotesize": 81, "scriptsize": 86}  # digits across a
 _COLUMN_GAP = 1.7  # in digits, as are the characters' widths
 _CHARACTERS = dict.fromkeys(ascii_uppercase + "mw%&", 1.55) | dict.fromkeys(" .,:-_filjrst", 0.66)
 _HEADER_WIDTH, _NAME_WIDTH = 9, 32  # characters, beyond which they are wrapped
-_ROWS = 36  # on a page, beside a caption
-_HEADER_ROWS = 4
+_LINES = 32  # of rows on a page, beside a caption
+_HEADER_LINES = 4
 _SYMBOLS = {"worse": r"\dagger", "unreliable": "*", "input-table": r"\ddagger"}
 
 
@@ -57,10 +57,12 @@ def _wrapped(header: str) -> str:
 
 
 def _pages(table: Table, width: int) -> Iterator[list[str]]:
-    for start in range(0, len(table.rows), _ROWS):
-        rows = table.rows[start : start + _ROWS]
+    height = max(len(_lines(cell)) for row in table.rows for cell in row)
+    step = max(1, _LINES // height)
+    for start in range(0, len(table.rows), step):
+        rows = table.rows[start : start + step]
         tabulars = list(map(_tabular, split(Table("", table.headers, rows), width, _width)))
-        on_a_page = max(1, _ROWS // (len(rows) + _HEADER_ROWS))
+        on_a_page = max(1, _LINES // (height * len(rows) + _HEADER_LINES))
         for first in range(0, len(tabulars), on_a_page):
             yield tabulars[first : first + on_a_page]
 

@@ -49,6 +49,8 @@ class Page:
     advice: Sequence[str] = ()
     """What to do next."""
     evidence: Sequence[Table] = ()
+    cautions: Sequence[str] = ()
+    """What the verdict should be read with."""
     findings: Sequence[Mapping[str, Any]] = ()
     sections: Sequence[Section] = ()
     models: Sequence[str] = ()

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from rich.text import Text
 
 _PIPED_WIDTH = 1000  # a log or a pipe has no edge to wrap at
-_BOARD_WIDTH = 120  # but nobody reads a row of many suites across
+_BOARD_WIDTH = 132  # but nobody reads a row of many suites across
 _STYLES = {
     "heading": "bold",
     "score": "bold",

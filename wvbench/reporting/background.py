@@ -69,13 +69,15 @@ def _training(results: Sequence[Result]) -> Iterator[Table]:
         for result in results
         if result.model.training
     }
-    shared = set.intersection(*(set(own.items()) for own in known.values())) if len(known) > 1 else set()
+    shared = (
+        set.intersection(*(set(settings.items()) for settings in known.values())) if len(known) > 1 else set()
+    )
     rows = [
         [
             Cell(name, kind="name"),
-            Cell(_listed({key: value for key, value in own.items() if (key, value) not in shared})),
+            Cell(_listed({key: value for key, value in settings.items() if (key, value) not in shared})),
         ]
-        for name, own in known.items()
+        for name, settings in known.items()
     ]
     if shared:
         rows.append([Cell("all of these", kind="absent"), Cell(_listed(dict(sorted(shared))))])

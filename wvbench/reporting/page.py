@@ -38,9 +38,13 @@ def page(subject: Subject, samples: Mapping[str, WordSample], drawn: bool) -> Pa
         return subject.page(drawn)
     results = results_of(subject)
     protocol = results[0].protocol
+    labelled = results
+    if isinstance(subject, GateReport) and subject.baseline:
+        roles = zip([" (candidate)", " (baseline)"], results, strict=True)
+        labelled = [result.renamed(result.model.name.removesuffix(role) + role) for role, result in roles]
     sections: list[Section] = []
     if any(result.suites for result in results):
-        comparison = subject if isinstance(subject, Comparison) else Comparison(results)
+        comparison = subject if isinstance(subject, Comparison) else Comparison(labelled)
         is_contest = isinstance(subject, Comparison) and len(results) > 1
         sections.append(leaderboard_section(comparison) if is_contest else scores_section(*results))
         sections += score_sections(comparison, drawn, is_contest)
@@ -48,7 +52,7 @@ def page(subject: Subject, samples: Mapping[str, WordSample], drawn: bool) -> Pa
         groups = diagnosis_view.tables(subject).items()
         sections[1:1] = [Section(title.lower(), title, tables=tables) for title, tables in groups]
     else:
-        sections += [mistakes_section(results), background.coverage_section(results)]
+        sections += [mistakes_section(labelled), background.coverage_section(labelled)]
     names = [result.model.name for result in results]
     sections += word_sections(
         {name: samples[name] for name in names if name in samples}, protocol.seed, drawn
@@ -66,17 +70,17 @@ def page(subject: Subject, samples: Mapping[str, WordSample], drawn: bool) -> Pa
 def _opening(subject: Scored) -> Page:
     if isinstance(subject, GateReport):
         headline, _, verdict = subject.verdict.partition(": ")
-        return Page(
-            "gate", headline, verdict, "pass" if subject.passed else "fail", evidence=[subject.table()]
-        )
+        checks = replace(subject.table(), kind="cards")
+        return Page("gate", headline, verdict, "pass" if subject.passed else "fail", subject.advice, [checks])
     if isinstance(subject, Diagnosis):
-        healthy = "No fault shows in the coverage, the scores or the table."
+        name, findings = subject.result.model.name, subject.findings
+        count = f"{len(findings)} finding{'s' * (len(findings) > 1)}"
         return Page(
             "diagnosis",
-            subject.verdict.removesuffix("."),
-            summary(subject.result) if subject.findings else healthy,
-            "fail" if subject.findings else "pass",
-            findings=[finding.model_dump() for finding in subject.findings],
+            findings[0].title if findings else "No fault shows in the coverage, the scores or the table",
+            f"{name} has {count if findings else 'no findings'}. {summary(subject.result)}",
+            "fail" if findings else "pass",
+            findings=[finding.model_dump() for finding in findings],
         )
     if isinstance(subject, Result) or len(subject.models) == 1:
         (result,) = results_of(subject)

@@ -1,12 +1,13 @@
-"""The opening table of a page that ranks nothing: one model's scores, or a candidate's beside its baseline's."""
+"""The first table of a page that ranks nothing: one model's scores, or a candidate's and a baseline's."""
 
+from wvbench.analysis.compare.view import score_cell
 from wvbench.render import figures
 from wvbench.render.blocks import Cell, Table
 from wvbench.render.pages import Section
 from wvbench.results import Result
 from wvbench.results.references import reference_scores
 from wvbench.tasks.registry import scale_of
-from wvbench.tasks.scores import SuiteResult
+from wvbench.tasks.scores import RELIABLE_COVERAGE, SuiteResult
 
 
 def scores_section(result: Result, baseline: Result | None = None) -> Section:
@@ -19,12 +20,12 @@ def scores_section(result: Result, baseline: Result | None = None) -> Section:
             Cell(
                 suite, ["a format sample, not a benchmark" if scores.data.sample else _label(scores)], "name"
             ),
-            *(_score(model.suites.get(suite)) for model in columns.values()),
+            *(score_cell(model.suites.get(suite)) for model in columns.values()),
             *(Cell(figures.score(references[suite].get(model), 3), kind="absent") for model in known),
         ]
         for suite, scores in result.suites.items()
     ]
-    note = "Each score has its 95% interval. Under 70% coverage a score is unreliable."
+    note = f"Each score has its 95% interval. Under {RELIABLE_COVERAGE:.0%} coverage a score is unreliable."
     if known:
         note += (
             " The reference models were trained on billions of words, and scored under the default protocol."
@@ -41,12 +42,11 @@ def scores_section(result: Result, baseline: Result | None = None) -> Section:
 def summary(result: Result) -> str:
     """One model's standing in a sentence or two."""
     doubtful = [suite for suite, scores in result.suites.items() if not scores.trusted]
-    trusted = [
-        f"{scale_of(scores).label} {figures.score(scores.score, 3)} on {suite}"
-        for suite, scores in result.suites.items()
-        if scores.trusted and not scores.data.sample
-    ]
-    sentences = [f"It scores {figures.listed(trusted)}."] if trusted else []
+    by_metric: dict[str, list[str]] = {}
+    for suite, scores in result.suites.items():
+        if scores.trusted and not scores.data.sample:
+            by_metric.setdefault(_label(scores), []).append(f"{figures.score(scores.score, 3)} on {suite}")
+    sentences = [f"Its {metric} is {figures.listed(scored)}." for metric, scored in by_metric.items()]
     if doubtful:
         sentences.append(f"It has no reliable score on {figures.listed(doubtful)}.")
     return " ".join(sentences)
@@ -54,13 +54,3 @@ def summary(result: Result) -> str:
 
 def _label(scores: SuiteResult) -> str:
     return scale_of(scores).label if scores.metric else ""
-
-
-def _score(scores: SuiteResult | None) -> Cell:
-    if scores is None or scores.status == "unavailable":
-        return Cell("missing" if scores is None else scores.status, kind="absent")
-    details = [figures.interval(scores.interval)] if scores.interval else []
-    details.append(f"{figures.share(scores.coverage)} covered")
-    if not scores.trusted:
-        details.append("unreliable" if scores.status == "unreliable" else "no score")
-    return Cell(figures.score(scores.score, 3), details, "score" if scores.trusted else "score unreliable")

@@ -38,7 +38,9 @@ def score_sections(comparison: Comparison, drawn: bool, ranked: bool) -> Iterato
         for suite in comparison.suites
         if (
             by_model := {
-                name: own for name, own in comparison.scores_on(suite).items() if own.score is not None
+                name: scores
+                for name, scores in comparison.scores_on(suite).items()
+                if scores.score is not None
             }
         )
     }
@@ -50,7 +52,7 @@ def score_sections(comparison: Comparison, drawn: bool, ranked: bool) -> Iterato
         [_intervals(comparison, suite, by_model, ranked) for suite, by_model in scored.items() if drawn],
     )
     if ranked:
-        yield Section("duels", "Who beats whom", tables=list(standings.who_beats_whom(comparison)))
+        yield Section("wins", "Who beats whom", tables=list(standings.who_beats_whom(comparison)))
 
     tables: dict[Heading, list[Table]] = {}
     scatters: dict[Heading, list[tuple[str, str, Scatter]]] = {}

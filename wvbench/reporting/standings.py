@@ -24,11 +24,12 @@ def opening(comparison: Comparison) -> Page:
         [test.suite, *evidence(test, 1 if test.first == first else -1)]
         for test in comparison.tests_between(first, second)
     ]
-    tables = [Table(f"The lead of {first} over {second}", ["suite", *EVIDENCE], rows, kind="gap")]
+    tables = [Table(f"The lead of {first} over {second}", ["suite", *EVIDENCE], rows, kind="gap cards")]
     return Page(
         "comparison",
         headline.removesuffix("."),
-        " ".join([*reasons, *comparison.cautions]),
+        " ".join(reasons),
+        cautions=comparison.cautions,
         evidence=tables if rows else [],
     )
 

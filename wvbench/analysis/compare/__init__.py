@@ -1,5 +1,6 @@
 """Leaderboards."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -24,6 +25,7 @@ def compare(
     scheduler: str | None = None,
     out: StrPath | None = None,
     heldout: Heldout = None,
+    analogy_methods: str | Sequence[str] = (),
     finetune: bool = False,
     reference: VectorsLike | None = None,
     device: str = "cpu",
@@ -38,10 +40,11 @@ def compare(
         scheduler: The address of a Dask scheduler, to score them on its cluster.
         out: A folder in which each vector file's result is saved, and reused by later calls.
         heldout: As for `evaluate`.
+        analogy_methods: As for `evaluate`.
         finetune: As for `evaluate`.
         reference: As for `evaluate`.
         device: As for `evaluate`.
     """
-    run = Run.of(suites, protocol, reference, heldout=heldout, finetune=finetune, device=device)
+    run = Run.of(suites, protocol, reference, analogy_methods, heldout, finetune=finetune, device=device)
     run = replace(run, workers=Workers(jobs, scheduler), out=None if out is None else Path(out))
     return Comparison(score_all(gather(inputs, run.reading, outputs=[run.out]), run).complete().results)

@@ -21,6 +21,8 @@ from wvbench.tasks.scores import SuiteResult
 if TYPE_CHECKING:
     import pandas as pd
 
+_MOST_MODELS_PAIRED = 30
+
 
 class Comparison(Viewable):
     """Models in their overall order, best first."""
@@ -41,16 +43,33 @@ class Comparison(Viewable):
         self.results = {name: named[name] for name in order}
         self.overall: dict[str, Overall] = {name: self._standings.scores[name] for name in order}
 
-        self.tests: dict[str, list[PairedTest]] = {}
-        self.ranks: dict[str, dict[str, int]] = {}
-        """By suite and model. Unreliable and missing scores have none."""
+    @cached_property
+    def tests(self) -> dict[str, list[PairedTest]]:
+        """By suite, between each two models. Their number grows as the square, so they wait until needed."""
         with progress("Paired tests", len(self.suites)) as advance:
-            for suite in self.suites:
-                ranked = {
-                    name: scores for name, scores in self.scores_on(suite).items() if _is_ranked(scores)
-                }
-                self.tests[suite] = paired_tests(suite, {name: named[name] for name in ranked}, advance)
-                self.ranks[suite] = suite_ranks(ranked, self.tests[suite])
+            return {
+                suite: paired_tests(
+                    suite, {name: self.results[name] for name in self._ranked(suite)}, advance
+                )
+                for suite in self.suites
+            }
+
+    @cached_property
+    def ranks(self) -> dict[str, dict[str, int]]:
+        """By suite and model. Unreliable and missing scores have none."""
+        return {suite: suite_ranks(self._ranked(suite), self.tests[suite]) for suite in self.suites}
+
+    def _ranked(self, suite: str) -> dict[str, SuiteResult]:
+        return {
+            name: scores
+            for name, scores in self.scores_on(suite).items()
+            if scores.trusted and scale_of(scores).direction
+        }
+
+    @property
+    def is_large(self) -> bool:
+        """Whether the verdict and the short leaderboard do without the paired tests."""
+        return len(self.results) > _MOST_MODELS_PAIRED
 
     @property
     def models(self) -> list[str]:
@@ -105,12 +124,12 @@ class Comparison(Viewable):
         """One record for each model and suite."""
         rows = []
         for name, result in self.results.items():
-            own, overall = {row["suite"]: row for row in result.rows()}, self.overall[name]
+            by_suite, overall = {row["suite"]: row for row in result.rows()}, self.overall[name]
             low, high = overall.interval or (None, None)
             standing = {"overall": overall.score, "overall_low": low, "overall_high": high}
             standing |= {"place": self.place(name), "bytes": result.model.bytes}
             for suite in self.suites:
-                row = own.get(suite, {"model": name, "suite": suite, "status": "missing"})
+                row = by_suite.get(suite, {"model": name, "suite": suite, "status": "missing"})
                 rows.append(row | {"rank": self.ranks[suite].get(name)} | standing)
         return rows
 
@@ -155,7 +174,3 @@ class Comparison(Viewable):
     def view(self, tests: bool = False) -> Iterator[Block]:
         """With `tests`, also each score's interval and coverage, and every paired test."""
         return view.comparison_view(self, tests)
-
-
-def _is_ranked(scores: SuiteResult) -> bool:
-    return scores.trusted and scale_of(scores).direction != 0

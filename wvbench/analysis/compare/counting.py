@@ -12,6 +12,7 @@ from wvbench.tasks.outcomes import UnreadOutcomes
 from wvbench.tasks.registry import scale_of
 from wvbench.tasks.scores import SuiteResult
 
+UNCOVERED = "no model covers any item"
 _SUBSET_FROM = 0.95  # of its items; published subsets differ from their sources by a few corrections
 
 
@@ -21,6 +22,9 @@ def counted_suites(results: Mapping[str, Result]) -> tuple[list[str], dict[str, 
     left_out = {suite: reason for suite in suites if (reason := _why_unusable(suite, results))}
     usable = {suite: next(iter(results.values()))[suite] for suite in suites if suite not in left_out}
     slight = {suite: reason for suite, scores in usable.items() if (reason := _why_slight(scores))}
+    slight |= {
+        suite: UNCOVERED for suite in usable if not any(result[suite].covered for result in results.values())
+    }
     if len(slight) < len(usable):
         left_out |= slight
     left_out |= _subsets({suite: scores for suite, scores in usable.items() if suite not in left_out})

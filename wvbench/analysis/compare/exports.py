@@ -5,19 +5,21 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from wvbench.analysis.compare import verdict, view
+from wvbench.core.stats import SIGNIFICANCE
 from wvbench.render import figures, text
 from wvbench.render.blocks import Cell, Table
 from wvbench.render.exports import as_csv, markdown_table
 from wvbench.render.latex import latex_table
 from wvbench.tasks.registry import scale_of
+from wvbench.tasks.scores import RELIABLE_COVERAGE
 
 if TYPE_CHECKING:
     from wvbench.analysis.compare.comparison import Comparison
 
 _LEGENDS = {
-    "worse": "Significantly worse than the bold score (paired bootstrap at the 5% level, "
+    "worse": f"Significantly worse than the bold score (paired bootstrap at the {SIGNIFICANCE:.0%} level, "
     "Holm-adjusted within a suite).",
-    "unreliable": "Under 70% of the items are covered, so the score is unreliable.",
+    "unreliable": f"Under {RELIABLE_COVERAGE:.0%} of the items are covered, so the score is unreliable.",
     "input-table": "A transformer's input table.",
 }
 
@@ -30,14 +32,16 @@ def _markdown(comparison: "Comparison") -> str:
 
 def _latex(comparison: "Comparison") -> str:
     titles, results = _titles(comparison), comparison.results.values()
-    names = [Cell(own.model.name, kind="name" + " input-table" * own.model.input_table) for own in results]
+    names = [
+        Cell(result.model.name, kind="name" + " input-table" * result.model.input_table) for result in results
+    ]
     columns = [("Model", names)]
     if any(sizes := [result.model.bytes for result in results]):
         digits = 1 if min(filter(None, sizes)) >= 1e6 else 3
         columns.append((">MB", [_number(size and size / 1e6, digits) for size in sizes]))
     covered = [view.coverage(comparison, name) for name in comparison.models]
     if min(covered) < 1:
-        columns.append((">% covered", [Cell(figures.share(own)[:-1], kind="score") for own in covered]))
+        columns.append((">% covered", [Cell(figures.share(share)[:-1], kind="score") for share in covered]))
     if comparison.counted:
         columns.append((">Overall", _overall_column(comparison)))
     columns += [(f">{titles[suite]}", _suite_column(comparison, suite)) for suite in comparison.suites]
@@ -86,7 +90,7 @@ def _suite_column(comparison: "Comparison", suite: str) -> list[Cell]:
     best = [name for name, score in first_ranked.items() if score == max(first_ranked.values())]
     beaten = {test.second for test in comparison.tests[suite] if test.first in best and test.verdict == "win"}
     kinds = dict.fromkeys(best, "best") | dict.fromkeys(beaten, "worse")
-    kinds |= {name: "unreliable" for name, own in by_model.items() if own.status == "unreliable"}
+    kinds |= {name: "unreliable" for name, scores in by_model.items() if scores.status == "unreliable"}
     return [
         _number(by_model[name].score if name in by_model else None, kind=kinds.get(name, ""))
         for name in comparison.models

@@ -79,7 +79,7 @@ class Standings:
         protocol = next(iter(results.values())).protocol
         self._suites = {}
         for suite in self.counted:
-            self._suites[suite] = _Shares({name: own[suite] for name, own in results.items()}, protocol)
+            self._suites[suite] = _Shares({name: result[suite] for name, result in results.items()}, protocol)
             advance()
         self.scores = {name: self._overall(name) for name in results}
 
@@ -142,9 +142,9 @@ class _Shares:
         return self.items[models[0]].independent_items(covered)
 
     def lead(self, first: str, second: str) -> Lead:
-        own, rival = self.items[first], self.items[second]
+        leader, rival = self.items[first], self.items[second]
         assured = value = self.shares[first] - self.shares[second]
-        if value > 0 and (rival.covered & ~own.covered).any():
+        if value > 0 and (rival.covered & ~leader.covered).any():
             assured = min(value, self._lead_at_worst(first, second))
         items = self.items_covered_by(first, second)
         return Lead(value, assured, _error(self.resampled[first] - self.resampled[second], items), items)
@@ -154,11 +154,11 @@ class _Shares:
 
         So a lead holds only as far as it survives counting those items as wrong. Gaps alone make no loss.
         """
-        own, rival = self.items[first], self.items[second]
-        if own.covered.sum() < stats.MIN_PAIRS:
+        leader, rival = self.items[first], self.items[second]
+        if leader.covered.sum() < stats.MIN_PAIRS:
             return 0.0
-        either = own.covered | rival.covered
-        lead = (own.score_at_worst(either, self.scale.worst) - rival.score(either)) / self.spans[first]
+        either = leader.covered | rival.covered
+        lead = (leader.score_at_worst(either, self.scale.worst) - rival.score(either)) / self.spans[first]
         return max(0.0, lead * float(either.mean()))
 
 

@@ -17,7 +17,9 @@ def sentences(comparison: "Comparison") -> Iterator[str]:
         yield f"{first} is the only model, so there is nothing to rank it against."
     elif not comparison.counted:
         yield "No model can be ranked, since no suite counts towards an overall score."
-    elif not any(scores.covered for own in comparison.results.values() for scores in own.suites.values()):
+    elif not any(
+        scores.covered for result in comparison.results.values() for scores in result.suites.values()
+    ):
         yield "No model can be ranked, since none covers any item."
     else:
         level = figures.listed([first, *comparison.level], whole=True)
@@ -27,7 +29,8 @@ def sentences(comparison: "Comparison") -> Iterator[str]:
             if other != others[0] and comparison.leads[other].rests_on_gaps:
                 yield _overall_lead(comparison, first, other)
                 break
-        yield from _evidence(comparison, first, others[0])
+        if not comparison.is_large:
+            yield from _evidence(comparison, first, others[0])
 
 
 def _overall_lead(comparison: "Comparison", first: str, other: str) -> str:
@@ -63,7 +66,7 @@ def cautions(comparison: "Comparison") -> Iterator[str]:
     if pools := unequal_pools(comparison):
         fewest, most = min(pools, key=pools.__getitem__), max(pools, key=pools.__getitem__)
         yield (
-            f"Caution: {fewest} picks analogy answers from {pools[fewest]:,} candidates and {most} from "
+            f"Caution: {fewest} picks its answers from {pools[fewest]:,} candidates and {most} from "
             f"{pools[most]:,}. A smaller pool is easier; --row-limit {pools[fewest]} evens them."
         )
 

@@ -5,11 +5,13 @@ from statistics import fmean
 from typing import TYPE_CHECKING
 
 from wvbench.analysis.compare import verdict
+from wvbench.analysis.compare.counting import UNCOVERED
 from wvbench.analysis.compare.pairwise import PairedTest
 from wvbench.render import figures
 from wvbench.render.blocks import Block, Cell, Line, Table, signature
 from wvbench.results.result import ModelInfo
 from wvbench.tasks.registry import scale_of
+from wvbench.tasks.scores import RELIABLE_COVERAGE, SuiteResult
 
 if TYPE_CHECKING:
     from wvbench.analysis.compare.comparison import Comparison
@@ -26,7 +28,7 @@ def comparison_view(comparison: "Comparison", tests: bool) -> Iterator[Block]:
     yield from (Line(headline, "heading"), *map(Line, reasons), Line())
     yield from (leaderboard(comparison) if tests else _brief_leaderboard(comparison), Line())
     yield from (Line(caution, "unreliable") for caution in comparison.cautions)
-    if not tests and comparison.all_tests():
+    if not tests and comparison.leads:
         yield Line("compare --tests adds each suite's intervals, coverage and paired tests.", "note")
     yield signature(comparison.protocol)
     if tests:
@@ -42,7 +44,7 @@ def metrics(comparison: "Comparison") -> dict[str, list[str]]:
     """The suites by the label of their metric."""
     suites: dict[str, list[str]] = {}
     for suite in comparison.suites:
-        if scores := next((own for own in comparison.scores_on(suite).values() if own.metric), None):
+        if scores := next((scored for scored in comparison.scores_on(suite).values() if scored.metric), None):
             scale = scale_of(scores)
             suites.setdefault(scale.label + " (less is better)" * (scale.direction < 0), []).append(suite)
     return suites
@@ -54,20 +56,21 @@ def coverage(comparison: "Comparison", model: str) -> float:
     return fmean([result[suite].coverage for suite in comparison.counted or result.suites] or [0])
 
 
-def leaderboard(comparison: "Comparison", sizes: bool = True) -> Table:
+def leaderboard(comparison: "Comparison") -> Table:
     """Each score with its interval, rank and coverage."""
     several = len(comparison.models) > 1
+    ranks = {suite: comparison.ranks[suite] if several else {} for suite in comparison.suites}
     rows = []
     for name, result in comparison.results.items():
         model, overall = result.model, comparison.overall[name]
-        about = [_size(model)] * sizes + ["a transformer's input table"] * model.input_table
+        about = [_size(model)] + ["a transformer's input table"] * model.input_table
         interval = [figures.interval(overall.interval)] * bool(overall.interval)
         kind = "score best" if name == comparison.winner else "score"
         rows.append([
             _place(comparison, name),
             Cell(name, about, "name"),
             Cell(figures.score(overall.score, 3), interval, kind, overall.score),
-            *(_score(comparison, name, suite) for suite in comparison.suites),
+            *(score_cell(result.suites.get(suite), ranks[suite].get(name)) for suite in comparison.suites),
         ])  # fmt: skip
     headers = [
         ">place",
@@ -77,7 +80,7 @@ def leaderboard(comparison: "Comparison", sizes: bool = True) -> Table:
     ]
     named = "; ".join(f"{label} on {', '.join(suites)}" for label, suites in metrics(comparison).items())
     note = f"{OVERALL} The scores are {named or 'missing'}, each with its 95% interval."
-    note += " Under 70% coverage a score is unreliable, and is not ranked."
+    note += f" Under {RELIABLE_COVERAGE:.0%} coverage a score is unreliable, and is not ranked."
     if not several:
         return Table("", headers[1:], [row[1:] for row in rows], note, "board")
     note += " A rank is 1 plus the number of models that beat it by more than chance."
@@ -88,8 +91,12 @@ def leaderboard(comparison: "Comparison", sizes: bool = True) -> Table:
 def _brief_leaderboard(comparison: "Comparison") -> Table:
     """One line for each model."""
 
+    shown = [suite for suite in comparison.suites if comparison.left_out.get(suite) != UNCOVERED]
+    ranks = {} if comparison.is_large or len(comparison.models) == 1 else comparison.ranks
+
     def cell(model: str, suite: str) -> Cell:
-        full, rank = _score(comparison, model, suite), comparison.ranks[suite].get(model)
+        rank = ranks.get(suite, {}).get(model)
+        full = score_cell(comparison.results[model].suites.get(suite), rank)
         mark = f" ({rank})" if rank else " (*)" * ("unreliable" in full.details)
         return Cell(full.text + mark, kind="good" if "best" in full.kind else full.kind.removeprefix("score"))
 
@@ -101,17 +108,17 @@ def _brief_leaderboard(comparison: "Comparison") -> Table:
             figures.interval(comparison.overall[name].interval),
             figures.share(coverage(comparison, name)),
             figures.size(result.model.bytes),
-            *(cell(name, suite) for suite in comparison.suites),
+            *(cell(name, suite) for suite in shown),
         ]
         for name, result in comparison.results.items()
     ]
-    suites = [f">{suite}" + " (sample)" * comparison.is_sample(suite) for suite in comparison.suites]
-    scores = [scores for result in comparison.results.values() for scores in result.suites.values()]
-    marks = ["(n) rank on the suite"]
-    marks += ["(*) under 70% coverage: unreliable"] * any(own.status == "unreliable" for own in scores)
+    suites = [f">{suite}" + " (sample)" * comparison.is_sample(suite) for suite in shown]
+    statuses = {scores.status for suite in shown for scores in comparison.scores_on(suite).values()}
+    marks = ["overall: 0 is chance, 1 is perfect"] + ["(n) rank on the suite"] * any(ranks.values())
+    marks += [f"(*) under {RELIABLE_COVERAGE:.0%} coverage: unreliable"] * ("unreliable" in statuses)
     marks += ["= level with the first"] * bool(comparison.level)
     headers = [">place", "model", ">overall", ">95% interval", ">covered", ">size", *suites]
-    return Table("", headers, rows, f"overall: 0 is chance, 1 is perfect; {'; '.join(marks)}", "board")
+    return Table("", headers, rows, "; ".join(marks), "board")
 
 
 def _size(model: ModelInfo) -> str:
@@ -127,18 +134,17 @@ def _place(comparison: "Comparison", model: str) -> Cell:
     return Cell("=" * is_level + str(place), kind="rank", order=-place)
 
 
-def _score(comparison: "Comparison", model: str, suite: str) -> Cell:
-    scores, rank = comparison.results[model].suites.get(suite), comparison.ranks[suite].get(model)
+def score_cell(scores: SuiteResult | None, rank: int | None = None) -> Cell:
+    """A score, with its interval, rank and coverage in small print."""
     if scores is None or scores.status == "unavailable":
         return Cell("missing" if scores is None else scores.status, kind="absent")
-    several = len(comparison.models) > 1
     details = [figures.interval(scores.interval)] * bool(scores.interval)
-    standing = f"{_ordinal(rank)}, " if rank and several else ""
+    standing = f"{_ordinal(rank)}, " if rank else ""
     details.append(f"{standing}{figures.share(scores.coverage)} covered")
     if not scores.trusted:
         details.append("unreliable" if scores.status == "unreliable" else "no score")
         return Cell(figures.score(scores.score, 3), details, "score unreliable")
-    kind = "score best" if rank == 1 and several else "score"
+    kind = "score best" if rank == 1 else "score"
     order = (scale_of(scores).direction or 1) * (scores.score or 0)
     return Cell(figures.score(scores.score, 3), details, kind, order)
 
@@ -159,7 +165,8 @@ def leads_table(comparison: "Comparison") -> Table:
             ]
         )
     note = f"The interval is plain. The p is adjusted for training seeds and for items that {first} lacks."
-    return Table(f"The overall lead of {first}", ["over", *EVIDENCE[:-1], ">adjusted p"], rows, note, "gap")
+    headers = ["over", *EVIDENCE[:-1], ">adjusted p"]
+    return Table(f"The overall lead of {first}", headers, rows, note, "gap cards")
 
 
 def tests_table(title: str, tests: list[PairedTest]) -> Table:

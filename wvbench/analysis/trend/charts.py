@@ -31,12 +31,12 @@ def scores(trend: "Trend") -> Iterator[Chart]:
         declined = [decline.build for decline in trend.declines if decline.suite == suite]
         return _line(suite or "overall", caption, trend.builds, points, "{:.3f}".format, declined=declined)
 
-    overall = [_Point(build, own.score, own.interval) for build, own in trend.overall.items()]
+    overall = [_Point(build, standing.score, standing.interval) for build, standing in trend.overall.items()]
     yield from drawn(None, "0 is chance and 1 is perfect", overall)
     for suite in trend.suites:
         by_build = {build: result[suite] for build, result in trend.results.items() if suite in result}
-        points = [_Point(build, own.score, own.interval) for build, own in by_build.items()]
-        label = next((scale_of(own).label for own in by_build.values() if own.metric), "")
+        points = [_Point(build, scored.score, scored.interval) for build, scored in by_build.items()]
+        label = next((scale_of(scored).label for scored in by_build.values() if scored.metric), "")
         yield from drawn(suite, label, points)
 
 
@@ -47,7 +47,11 @@ def coverage(trend: "Trend") -> Iterator[Chart]:
     span = _LEAST_SPAN * max(*sizes.values(), 100)
     yield from _line("vocabulary", "words", trend.builds, points, "{:,.0f}".format, span)
     for suite in trend.suites:
-        points = [_Point(build, own[suite].coverage) for build, own in trend.results.items() if suite in own]
+        points = [
+            _Point(build, result[suite].coverage)
+            for build, result in trend.results.items()
+            if suite in result
+        ]
         if len({point.value for point in points}) > 1:
             yield from _line(suite, "coverage", trend.builds, points, figures.share, ceiling=1.002)
 
@@ -87,7 +91,7 @@ def _line(
         axes.yaxis.set_major_formatter(lambda value, _: written(value))
         axes.tick_params(axis="both", pad=7)
         axes.set_xticks(*_ticks(builds))
-        texts = {line: hover[own].tolist() for line, own in [(dots, ~fell), (marks, fell)] if own.any()}
+        texts = {line: hover[drawn].tolist() for line, drawn in [(dots, ~fell), (marks, fell)] if drawn.any()}
         svg = inline_svg(axes, f"{title} over the builds: {caption}", {**texts})
     yield Chart(title, caption, svg)
 

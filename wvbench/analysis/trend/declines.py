@@ -24,11 +24,11 @@ class Decline:
 
 def declines(standings: Mapping[str | None, Standings]) -> Iterator[Decline]:
     """`standings` are by suite, and each has its builds in their order."""
-    tested = {suite: own for suite, own in standings.items() if own.counted}
-    for suite, own in tested.items():
-        best, *later = own.scores
+    tested = {suite: series for suite, series in standings.items() if series.counted}
+    for suite, series in tested.items():
+        best, *later = series.scores
         for earlier, build in enumerate(later, 1):
-            lead = own.lead(best, build)
+            lead = series.lead(best, build)
             if lead.value < 0:
                 best = build
             # The best of several builds owes something to luck, so each counts as a test.

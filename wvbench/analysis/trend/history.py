@@ -37,9 +37,9 @@ class Trend(Viewable):
             standings: dict[str | None, Standings] = {None: Standings(self.results, advance)}
             for suite in self.suites:
                 scored = {
-                    name: own.only([suite])
-                    for name, own in self.results.items()
-                    if suite in own and own[suite].items
+                    name: result.only([suite])
+                    for name, result in self.results.items()
+                    if suite in result and result[suite].items
                 }
                 if len(scored) > 1:
                     standings[suite] = Standings(scored, advance)
@@ -47,8 +47,10 @@ class Trend(Viewable):
         self.cautions = left_out(standings[None].left_out)
         self.declines = sorted(declines(standings), key=lambda decline: self.builds.index(decline.build))
         self._is_tested = any(
-            own.counted and self.builds[-1] in own.scores and own.lead(*list(own.scores)[-2:]).p is not None
-            for own in standings.values()
+            series.counted
+            and self.builds[-1] in series.scores
+            and series.lead(*list(series.scores)[-2:]).p is not None
+            for series in standings.values()
         )
 
     @property
@@ -67,10 +69,10 @@ class Trend(Viewable):
     def sentences(self) -> Iterator[str]:
         """The first can stand alone, as a headline."""
         latest = self.builds[-1]
-        if own := [decline for decline in self.declines if decline.build == latest]:
-            where = figures.listed([decline.suite or "the overall score" for decline in own])
+        if falls := [decline for decline in self.declines if decline.build == latest]:
+            where = figures.listed([decline.suite or "the overall score" for decline in falls])
             yield f"{latest} has declined on {where}."
-            worst = min(own, key=lambda decline: (decline.suite is not None, decline.change))
+            worst = min(falls, key=lambda decline: (decline.suite is not None, decline.change))
             series = f"On {worst.suite}" if worst.suite else "Overall"
             yield (
                 f"{series} it is {-worst.change:.3f} below {worst.best}, the best earlier build "
@@ -110,7 +112,9 @@ class Trend(Viewable):
                     "words": result.model.rows,
                     "bytes": result.model.bytes,
                     "overall": vars(self.overall[name]),
-                    "suites": {suite: own.model_dump(include=fields) for suite, own in result.suites.items()},
+                    "suites": {
+                        suite: scores.model_dump(include=fields) for suite, scores in result.suites.items()
+                    },
                 }
                 for name, result in self.results.items()
             ],

@@ -1,9 +1,10 @@
 """A trend as tables, for the terminal and for a report."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from wvbench.analysis.compare.view import OVERALL
+from wvbench.analysis.compare.view import OVERALL, score_cell
 from wvbench.render import figures
 from wvbench.render.blocks import Block, Cell, Line, Table, signature
 from wvbench.render.pages import Page, Section
@@ -35,7 +36,7 @@ def trend_page(trend: "Trend", drawn: bool) -> Page:
     if trend.declines:
         sections.append(Section("declines", "Every decline", tables=[_declines("", trend.declines)]))
     advice = [
-        f"To see which words changed, run wvbench diff on the vectors of {decline.best} and {decline.build}. "
+        f"To see which words changed, run `wvbench diff` on {decline.best} and {decline.build}. "
         f"To stop a further slide, gate new builds against {decline.best} and not against the last one."
         for decline in trend.declines
         if decline.build == trend.builds[-1]
@@ -43,10 +44,11 @@ def trend_page(trend: "Trend", drawn: bool) -> Page:
     return Page(
         "trend",
         headline.removesuffix("."),
-        " ".join([*reasons, *trend.cautions]),
+        " ".join(reasons),
         "fail" if trend.declining else "",
         advice[:1],
         list(_latest_declines(trend)),
+        cautions=trend.cautions,
         sections=sections,
         models=trend.builds,
         scores=trend.rows(),
@@ -60,16 +62,12 @@ def _builds(trend: "Trend") -> Table:
     def cell(build: str, suite: str | None) -> Cell:
         if suite is None:
             overall = trend.overall[build]
-            score, details, kind = overall.score, [figures.interval(overall.interval)], "score"
-        elif (scores := trend.results[build].suites.get(suite)) and scores.status != "unavailable":
-            score, kind = scores.score, "score" if scores.trusted else "score unreliable"
-            details = [figures.interval(scores.interval), f"{figures.share(scores.coverage)} covered"]
-            details += ["unreliable"] * (scores.status == "unreliable")
+            plain = Cell(figures.score(overall.score, 3), [figures.interval(overall.interval)], "score")
         else:
-            return Cell("missing", kind="absent")
+            plain = score_cell(trend.results[build].suites.get(suite))
         if (build, suite) in declined:
-            return Cell(f"▼ {figures.score(score, 3)}", details, f"{kind} bad")
-        return Cell(figures.score(score, 3), details, kind)
+            return replace(plain, text=f"▼ {plain.text}", kind=f"{plain.kind} bad")
+        return plain
 
     rows = [
         [
@@ -84,8 +82,8 @@ def _builds(trend: "Trend") -> Table:
 
 
 def _latest_declines(trend: "Trend") -> Iterator[Table]:
-    if own := [decline for decline in trend.declines if decline.build == trend.builds[-1]]:
-        yield _declines("The latest build's declines", own)
+    if latest := [decline for decline in trend.declines if decline.build == trend.builds[-1]]:
+        yield _declines("The latest build's declines", latest)
 
 
 def _declines(title: str, declines: "list[Decline]") -> Table:
@@ -101,6 +99,5 @@ def _declines(title: str, declines: "list[Decline]") -> Table:
         for decline in declines
     ]
     note = "On the overall score's scale. The interval is plain; p is adjusted for builds and suites."
-    return Table(
-        title, ["build", "suite", "best earlier", ">change", ">95% interval", ">adjusted p"], rows, note
-    )
+    headers = ["build", "suite", ">best earlier", ">change", ">95% interval", ">adjusted p"]
+    return Table(title, headers, rows, note, "cards")
