@@ -95,9 +95,9 @@ def sweep(
         origin = run.digest(encoded.facts["encoded_sha256"])
         trainings = []
         for point, seed in product(points, range(base.seed, base.seed + seeds)):
-            settings, name = replace(base, **point, seed=seed), label({**point, "seed": seed})
-            path = store.result_path(folder.results, name, run.protocol, _identity(settings))
-            trainings.append(_Training(name, encoded, settings, origin, path))
+            varied, name = replace(base, **point, seed=seed), label({**point, "seed": seed})
+            path = store.result_path(folder.results, name, run.protocol, _identity(varied))
+            trainings.append(_Training(name, encoded, varied, origin, path))
         outcomes = dict(workers.run(partial(_train_and_score, run), trainings, "Sweeping"))
 
         problems = [

@@ -52,6 +52,11 @@ def test_csv_whose_first_row_happens_to_count(write):
     assert wvbench.load(write("v.csv", "cat,1,2,3\ndog,0.5,0.25,1\n")).words == ["cat", "dog"]
 
 
+def test_csv_words_lose_their_padding_unless_it_tells_them_apart(write):
+    assert wvbench.load(write("v.csv", " cat ,0.1,0.2\ndog  ,0.3,0.4\n")).words == ["cat", "dog"]
+    assert wvbench.load(write("v.csv", " cat,0.1,0.2\ncat,0.3,0.4\n")).words == [" cat", "cat"]
+
+
 def test_csv_with_a_column_of_misspelt_numbers(write, refused):
     refused(write("v.csv", "word,a,b,c\ncat,1,2,\u22120.5\ndog,3,4,(0.2)\n"), r"line 3 has '\(0.2\)'")
 

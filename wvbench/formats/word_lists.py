@@ -123,18 +123,19 @@ def _columns(lines: list[str], file_name: str) -> list[list[str]]:
         rows = [row.cells for row in detect_dialect(lines, fallback=",").raw_rows(lines) if any(row.cells)]
     elif ".tsv" in file_name:  # the projector's labels are taken as they are
         return [lines]
-    elif all(map(_COUNTED.fullmatch, lines := _without_padding(lines))):
+    elif all(map(_COUNTED.fullmatch, lines := without_padding(lines))):
         rows = [line.rsplit(" ", 1) for line in lines]
     else:
         return [lines]
-    return [_without_padding(list(column)) for column in zip_longest(*rows, fillvalue="")] or [[]]
+    return [without_padding(list(column)) for column in zip_longest(*rows, fillvalue="")] or [[]]
 
 
-def _without_padding(lines: list[str]) -> list[str]:
-    """Spaces at the ends of lines are an accident, unless they tell two words apart."""
-    if " \n" not in "\n".join([*lines, ""]):
+def without_padding(lines: list[str]) -> list[str]:
+    """Spaces around words are an accident, unless they tell two words apart."""
+    joined = "\n".join(["", *lines, ""])
+    if " \n" not in joined and "\n " not in joined:
         return lines
-    bare = [line.rstrip(" ") or line for line in lines]
+    bare = [line.strip(" ") or line for line in lines]
     return bare if len(set(bare)) == len(set(lines)) else lines
 
 

@@ -151,7 +151,7 @@ class Shrinking(Viewable):
     def page(self, drawn: bool) -> Page:
         measured = [(trial.variant.name, trial.measured) for trial in self.trials if trial.measured]
         suites = list(measured[0][1].suite_losses) if measured else []
-        losses = [
+        losses: list[list[Cell | str]] = [
             [Cell(name, kind="name"), *(f"{variant.suite_losses[suite]:z.4f}" for suite in suites)]
             for name, variant in measured
         ]

@@ -31,7 +31,7 @@ def variants_of(shrinker: Shrinker, prunes: bool) -> list[Variant]:
     """model2vec, in whose layout a tokenizer model is saved, has no fewer bits than 8."""
     precisions = [precision for precision, bits in _BITS.items() if bits >= 8 or not shrinker.tokenizer]
     dims = [dim for dim in _DIMS if dim < 0.9 * shrinker.dim][-_DIMS_TRIED:]
-    shapes = [(None, "pca"), *product(dims, get_args(Reduction))]
+    shapes: list[tuple[int | None, Reduction]] = [(None, "pca"), *product(dims, get_args(Reduction))]
     sizes = {int(float(f"{shrinker.word_count * share:.2g}")) for share in _VOCABULARY_SHARES if prunes} - {0}
     return [
         Variant(precision, dim, reduction, words)

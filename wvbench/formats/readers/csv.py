@@ -13,7 +13,7 @@ from wvbench.formats import lines
 from wvbench.formats.csv_layout import Layout, detect
 from wvbench.formats.lines import BadLine, ParsedLines
 from wvbench.formats.options import Options
-from wvbench.formats.word_lists import word_list
+from wvbench.formats.word_lists import without_padding, word_list
 from wvbench.io.limits import MAX_LINE_BYTES
 from wvbench.io.source import Source
 from wvbench.io.tables import Row, as_number
@@ -41,7 +41,8 @@ def read(source: Source, options: Options) -> Vectors:
     table = lines.gather(source, start, layout.dim, blocks, partial(_parse, layout))
     if layout.word_column is None:
         return Vectors(word_list(source, options, [len(table.matrix)]), table.matrix)
-    return Vectors(table.words if layout.dialect.quoted else _unquoted(table.words), table.matrix)
+    words = table.words if layout.dialect.quoted else _unquoted(table.words)
+    return Vectors(without_padding(words), table.matrix)
 
 
 def _whole_records(blocks: Iterable[bytes]) -> Iterator[bytes]:

@@ -36,7 +36,7 @@ def add_relation_scores(
     has_examples = np.bincount(section, known)[section] > 1
     covered = known & has_examples & np.array(list(map(bool, right_rows)))
     relations = [
-        np.flatnonzero(known & has_examples & (section == own)) for own in np.unique(section[covered])
+        np.flatnonzero(known & has_examples & (section == number)) for number in np.unique(section[covered])
     ]
     excluded = excluded_rows(words, pool, options.analogy_inputs)
 
@@ -51,8 +51,8 @@ def add_relation_scores(
             fitted = map_in_threads(
                 lambda pairs: held_out_classifiers(sources[pairs], answers[pairs]), relations
             )
-            for pairs, own in zip(relations, fitted, strict=True):
-                classifiers[pairs] = own
+            for pairs, weights in zip(relations, fitted, strict=True):
+                classifiers[pairs] = weights
         else:
             for pairs in relations:
                 offsets = answers[pairs] - sources[pairs]
@@ -105,11 +105,11 @@ def _best_rows(pool: Lookup, queries: Matrix, excluded: list[list[int]], classif
     unit = unit_rows(queries)
 
     def search(batch: slice) -> Array:
-        own = unit[batch]
+        asked = unit[batch]
         barred_query, barred_row = Rows.of(excluded[batch])
-        best, best_row = np.full(len(own), -np.inf, np.float32), np.full(len(own), -1)
+        best, best_row = np.full(len(asked), -np.inf, np.float32), np.full(len(asked), -1)
         for rows, block in candidate_blocks(pool):
-            scores = own @ block.T
+            scores = asked @ block.T
             inside = np.isin(barred_row, rows)
             scores[barred_query[inside], np.searchsorted(rows, barred_row[inside])] = -np.inf
             # A probability only lowers a positive cosine, so most queries can pass most blocks by.
@@ -138,15 +138,15 @@ def _record(
 ) -> None:
     """Pairs are resampled within their section, as they are for the other methods."""
     sums = np.zeros((len(data.sections), 2, 1 + lookup.protocol.resamples))
-    for own in np.unique(section).tolist():
-        values = np.array([correct, scored], np.float32)[:, section == own]
-        counts = stats.resample_counts(values.shape[1], lookup.protocol, own)
-        sums[own] = np.hstack([values.sum(axis=1, keepdims=True), *(values @ drawn.T for drawn in counts)])
+    for number in np.unique(section).tolist():
+        values = np.array([correct, scored], np.float32)[:, section == number]
+        counts = stats.resample_counts(values.shape[1], lookup.protocol, number)
+        sums[number] = np.hstack([values.sum(axis=1, keepdims=True), *(values @ drawn.T for drawn in counts)])
     parts = {method: [True] * len(sums)}
     parts |= {
         f"{method}.{name}": [group == name for group in data.sections.values()] for name in scores.groups
     }
-    parts |= {f"{method}.{name}": [own == name for own in data.sections] for name in scores.sections}
+    parts |= {f"{method}.{name}": [other == name for other in data.sections] for name in scores.sections}
     for metric, sections in parts.items():
         accuracy = stats.ratio(*sums[sections].sum(axis=0))
         scores.metrics[metric], scores.intervals[metric] = (

@@ -37,8 +37,8 @@ class PairOutcomes(Outcomes):
         # The uncovered pairs are therefore also tried wrong: ranked the opposite way to people.
         human, has = self.human[among], self.covered[among]
         standing = stats.ranks(human) / len(human)
-        cosine, own = self.cosine[among], np.sort(self.cosine[self.covered])
-        cosine[~has] = own[((1 - standing[~has]) * len(own)).astype(int)]
+        cosine, known = self.cosine[among], np.sort(self.cosine[self.covered])
+        cosine[~has] = known[((1 - standing[~has]) * len(known)).astype(int)]
         return min(self.score(among), float(stats.spearman(human, cosine)))
 
     def influence(self, among: Array) -> Array:
