@@ -91,3 +91,13 @@ def test_terms_of_several_words_need_their_mean(good_vectors, tmp_path):
     (tmp_path / "terms.tsv").write_text("".join(lines))
     finding = findings(good_vectors, tmp_path / "terms.tsv")[0]
     assert (finding.kind, finding.remedy) == ("phrases", "Pass --phrases mean")
+
+
+def test_barely_trained_rows_that_point_one_way_are_weak_and_not_offset(damaged, good_vectors):
+    def kinds(vectors):
+        direction = np.random.default_rng(0).normal(size=vectors.dim)
+        offset = 2.6 * vectors.matrix.std() * direction
+        return [finding.kind for finding in findings(Vectors(vectors.words, vectors.matrix + offset))]
+
+    assert kinds(damaged("weak", noise=2.3)) == ["weak"]
+    assert kinds(good_vectors) == ["offset"]

@@ -195,8 +195,9 @@ def drift(old: Fingerprint, new: Fingerprint) -> Drift:
         untrained[:] = False
     before, after = before[~untrained], after[~untrained]
     parted = _parted(before, after) if np.median(overall) < _LOOSE else np.zeros(0, bool)
-    by_neighbours = len(parted) >= FEWEST_WORDS
-    scrambled = parted if by_neighbours else _scrambled(before, after)
+    scrambled = _scrambled(before, after)
+    if by_neighbours := bool(len(parted) >= FEWEST_WORDS and parted.mean() < scrambled.mean()):
+        scrambled = parted
     return Drift(
         lost, added, zeroed, float(scrambled.mean()), len(scrambled), float(untrained.mean()), by_neighbours
     )
@@ -228,7 +229,11 @@ def _scrambled(old: Array, new: Array) -> Array:
     if np.array_equal(old, new):  # even if all their rows are alike, and agreement means nothing
         return np.zeros(len(old), bool)
     overall = _shared_agreement(old, new)
-    least = max(SCRAMBLED_BELOW, 0.4 * float(np.median(overall)) ** 3)
+    median = float(np.median(overall))
+    least = max(SCRAMBLED_BELOW, 0.4 * median**3)
+    if median > SCRAMBLED_BELOW:
+        # From seed to seed, the rarest words of a noisy recipe fall as far as _LOOSE below the median.
+        least = min(least, max(median - _LOOSE, 0))
     # Words of like frequency resemble each other, which would hide a shuffle within one band of rows.
     within_band = _shared_agreement(_less_band_mean(old), _less_band_mean(new))
     if np.quantile(within_band, 0.1) < 0.85 * np.quantile(overall, 0.1):

@@ -6,8 +6,8 @@ from itertools import islice
 from wvbench.analysis.diagnosis.coverage import Gaps
 from wvbench.analysis.diagnosis.faults import table_findings
 from wvbench.analysis.diagnosis.languages import are_ids, main_script, suites_to_try
-from wvbench.analysis.diagnosis.quality import quality_findings
-from wvbench.analysis.diagnosis.records import Cause, Finding, Fix, Measurements
+from wvbench.analysis.diagnosis.quality import far_below_reference, quality_findings
+from wvbench.analysis.diagnosis.records import Cause, Finding, Fix, Health, Measurements
 from wvbench.render.figures import share
 from wvbench.tasks.context.suite import HELDOUT
 from wvbench.tasks.scores import COVERAGE_GAP, RELIABLE_COVERAGE
@@ -16,7 +16,8 @@ _SMALL_VOCABULARY = 50_000
 _TOKEN_COVERAGE = 0.9
 _ZERO_ROWS = 0.02
 _SUITES_NAMED = 5
-_EXPLAIN_LOW_SCORES = ("shift", "chance", "offset", "component", "repeated", "composed")
+_LEAST_REPAIR = 0.1
+_EXPLAIN_LOW_SCORES = ("shift", "chance", "offset", "component", "repeated", "composed", "weak")
 _FIX_TITLES: dict[Cause, str] = {
     "keys": "The keys carry {decoration}, so plain words are not found",
     "row-limit": "Words that the table has lie beyond the row limit",
@@ -38,9 +39,19 @@ def findings_of(diagnosis: Measurements, gaps: Gaps) -> list[Finding]:
         *_unscored(diagnosis),
         *table_findings(diagnosis.health),
     ]
+    if _is_offset_a_symptom(diagnosis.health) and (weak := next(far_below_reference(diagnosis.result), None)):
+        found = [weak if finding.kind == "offset" else finding for finding in found]
     if not any(finding.kind in _EXPLAIN_LOW_SCORES for finding in found):
         found += islice(quality_findings(diagnosis), 1)
     return sorted(found, key=lambda finding: -finding.weight)
+
+
+def _is_offset_a_symptom(health: Health) -> bool:
+    """Barely trained rows all point one way too, but subtracting their mean does not repair them."""
+    score, centred = health.correlation.score, health.correlation.centred
+    return (
+        not health.flat_mean and score is not None and centred is not None and centred - score < _LEAST_REPAIR
+    )
 
 
 def _mean(shares: Mapping[str, float]) -> float:
@@ -126,7 +137,7 @@ def _absent(diagnosis: Measurements, gaps: Gaps) -> Iterator[Finding]:
         title = f"Many answers of {', '.join(hurt)} are not among the model's whole words"
         remedy = "An answer cannot be composed from subwords. Lower min_count, or learn more pieces."
     elif rows < _SMALL_VOCABULARY:
-        title = f"The vocabulary is too small for these suites: it has only {rows:,} words"
+        title = f"The vocabulary is too small for {', '.join(hurt)}: it has only {rows:,} words"
         remedy = "Export the whole table if this one was cut short. Otherwise lower min_count or add text."
     else:
         title = f"Many words of {', '.join(hurt)} are absent from the vocabulary"

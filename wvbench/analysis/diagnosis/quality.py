@@ -21,7 +21,7 @@ def quality_findings(diagnosis: Measurements) -> Iterator[Finding]:
     """The likeliest explanation first."""
     yield from _scrambled_variants(diagnosis.health)
     yield from _heldout_at_chance(diagnosis.result)
-    yield from _far_below_reference(diagnosis.result)
+    yield from far_below_reference(diagnosis.result)
 
 
 def _scrambled_variants(health: Health) -> Iterator[Finding]:
@@ -54,9 +54,10 @@ def _heldout_at_chance(result: Result) -> Iterator[Finding]:
         return
     if (auc := scores.items.score(scores.items.covered)) >= _NEAR_CHANCE:
         return
+    cause = ": the rows look shuffled against their words, or untrained" if result.model.rows else ""
     yield Finding(
         kind="chance",
-        title="The held-out score is near chance: the rows look shuffled against their words, or untrained",
+        title=f"The held-out score is near chance{cause}",
         evidence=f"The AUC on {scores.covered:,} covered words is {auc:.2f}, where guessing gets 0.50.",
         remedy="Check that the trained table was saved, with its words and rows in one order, and that the "
         "held-out lines are like the training lines. If so, train longer or on more text.",
@@ -64,7 +65,7 @@ def _heldout_at_chance(result: Result) -> Iterator[Finding]:
     )
 
 
-def _far_below_reference(result: Result) -> Iterator[Finding]:
+def far_below_reference(result: Result) -> Iterator[Finding]:
     ratios, below = [], []
     for name, scores in result.suites.items():
         references = reference_scores(scores)

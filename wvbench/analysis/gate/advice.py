@@ -16,6 +16,7 @@ _EXPLAINS: dict[Subject, set[Subject]] = {
     "unchecked": {"unchecked"},
 }
 """The failures that each cause accounts for, with the deepest causes first."""
+_MANY_SCRAMBLED = 0.05  # fewer may be a mere symptom of a weaker model
 
 
 def advice(checks: list[Check], model: str | None, baseline: str | None) -> list[str]:
@@ -25,7 +26,9 @@ def advice(checks: list[Check], model: str | None, baseline: str | None) -> list
     for cause, effects in _EXPLAINS.items():
         if not (direct := [check for check in unexplained if _effect(check, failures) == cause]):
             continue
-        rest = [check for check in unexplained if _effect(check, failures) not in effects]
+        is_slight = cause == "scrambled" and (direct[0].value or 0) < _MANY_SCRAMBLED
+        explained = {cause} if is_slight else effects
+        rest = [check for check in unexplained if _effect(check, failures) not in explained]
         count, unexplained = len(unexplained) - len(rest), rest
         explains = f", which explains {count} of the {len(failures)} failures" if len(failures) > 1 else ""
         need = f": {direct[0].detail}" if cause == "unchecked" else ""
