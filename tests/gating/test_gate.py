@@ -1,5 +1,6 @@
 import json
 import tomllib
+from itertools import permutations
 from xml.etree import ElementTree
 
 import pytest
@@ -195,11 +196,11 @@ def test_calibrated_margins_let_every_seed_pass_and_keep_the_file(cli, damaged, 
     for seed in seeds:
         seed.save(f"seeds/{seed.model.name}.json")
     (tmp_path / "wvbench.toml").write_text("# ours\nsignificance = 1\nmargin = 0.0\n[min]\nmen = 0.1\n")
-    assert not all(wvbench.gate(new, old) for new in seeds for old in seeds)
+    assert not all(wvbench.gate(new, old) for new, old in permutations(seeds, 2))
 
     assert cli("gate", "--calibrate", "seeds").status == 0
 
-    assert all(wvbench.gate(new, old) for new in seeds for old in seeds)
+    assert all(wvbench.gate(new, old) for new, old in permutations(seeds, 2))
     assert not wvbench.gate(damaged("worse", 1.5), seeds[0])
     text = (tmp_path / "wvbench.toml").read_text()
     settings = tomllib.loads(text)

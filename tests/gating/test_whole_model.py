@@ -11,6 +11,7 @@ from scipy.stats import ortho_group
 
 import wvbench
 from wvbench import Result, Vectors
+from wvbench.results.fingerprint import Fingerprint, drift
 
 COUNT, TOPICS = 4000, 40
 IDS = [f"sku{number:05}" for number in range(COUNT + 200)]
@@ -56,6 +57,14 @@ def test_other_seeds_copies_and_a_retrain_pass(seeds):
     report = wvbench.gate(products(1, slice(160, COUNT + 160)), seeds[0])
     assert report
     assert "men is left out, as the baseline covers only 0.0% of it." in report.notices
+
+
+def test_seeds_with_noisy_rare_words_pass_unless_shuffled():
+    noise = np.linspace(0.8, 1.25, len(IDS))[:, None]
+    old, new = (Fingerprint.of(products(seed, noise=noise)) for seed in (0, 1))
+    assert drift(old, new).scrambled < 0.005
+    model, rows = products(1, noise=noise), np.arange(COUNT - 80, COUNT)
+    assert drift(old, Fingerprint.of(changed(model, rows, model.matrix[np.roll(rows, 1)]))).scrambled > 0.005
 
 
 def unrelated_categories(seed):

@@ -9,6 +9,7 @@ from wvbench.tasks.scores import Record
 NEIGHBOURS = 10
 
 Group = Literal["lost", "added", "zeroed"]
+Status = Literal["kept", "lost", "added", "zeroed", "absent"]
 
 
 class Version(Record):
@@ -46,7 +47,7 @@ class Band(Record):
 
 class WordChange(Record):
     word: str
-    status: Literal["kept", "lost", "added", "zeroed", "absent"]
+    status: Status
     agreement: float | None
     overlap: float | None
     before: list[str]

@@ -6,7 +6,7 @@ from itertools import compress, repeat
 import numpy as np
 
 from wvbench.analysis.diff.diff import Diff
-from wvbench.analysis.diff.records import NEIGHBOURS, Band, Version, WordChange
+from wvbench.analysis.diff.records import NEIGHBOURS, Band, Status, Version, WordChange
 from wvbench.analysis.diff.traits import traits_of
 from wvbench.core.agreement import SCRAMBLED_BELOW, agreement
 from wvbench.core.errors import WvbenchError
@@ -136,8 +136,8 @@ def _band(old: Vectors, rows: Array, scores: Array, overlaps: Array) -> Band:
         last_row=rows[-1] + 1,
         words=len(rows),
         agreement=np.median(scores),
-        scrambled=np.mean(scores < SCRAMBLED_BELOW),
-        overlap=np.nanmean(overlaps),
+        scrambled=float(np.mean(scores < SCRAMBLED_BELOW)),
+        overlap=float(np.nanmean(overlaps)),
         searched=np.isfinite(overlaps).sum(),
         most_changed=_words_at(old, rows[worst[scores[worst] < _UNCHANGED]]),
     )
@@ -148,6 +148,7 @@ def _word_changes(
 ) -> list[WordChange]:
     in_old, in_new = _find(old, words), _find(new, words)
     changes = []
+    status: Status
     for word, old_row, new_row, before, after in zip(
         words, in_old.rows, in_new.rows, _neighbours(old, in_old), _neighbours(new, in_new), strict=True
     ):
@@ -175,7 +176,7 @@ def _find(vectors: Vectors, words: Sequence[str]) -> Found:
     if unlisted.any():
         found = Lookup(vectors, Protocol()).find(list(compress(words, unlisted)))
         rows[unlisted], matrix[unlisted] = found.rows, found.vectors
-    return Found(rows, matrix.any(axis=1).astype(np.uint8), matrix)
+    return Found(rows, np.asarray(matrix.any(axis=1), np.uint8), matrix)
 
 
 def _neighbours(vectors: Vectors, found: Found) -> list[list[str]]:
