@@ -115,12 +115,20 @@ def test_names_stay_text_in_every_table(results):
         next(csv.DictReader(io.StringIO(comparison.to_text("csv"))))["model"]
         == r"'=a|b_<script>&%\x1b[0m[red]"
     )
-    assert r"| =a\|b\_&lt;script&gt;&amp;%\\x1b\[0m\[red\] (" in comparison.to_text("markdown")
+    assert r"| =a\|b\_&lt;script&gt;&amp;%\\x1b\[0m\[red\] |" in comparison.to_text("markdown")
     assert (
         r"=a\textbar{}b\_\textless{}script\textgreater{}\&\%\textbackslash{}x1b{[}0m{[}red] &"
         in comparison.to_text("latex")
     )
     assert r"=a|b_<script>&%\x1b[0m[red]" in str(comparison)
+
+
+def test_a_markdown_leaderboard_is_as_light_as_the_terminals(results):
+    comparison = wvbench.compare({"[0.1, 0.2](link)": results["good"], "noisy": results["noisy"]}, "men")
+    markdown, (low, high) = comparison.to_text("markdown"), comparison.overall["noisy"].interval
+    assert f"| [{low:.3f}, {high:.3f}] |" in markdown
+    assert f"| {results['noisy']['men'].score:.3f} (2) |" in markdown
+    assert r"| \[0.1, 0.2\](link) |" in markdown
 
 
 def test_the_analogy_bootstrap_weighs_a_question_by_its_two_pairs():

@@ -12,7 +12,7 @@ from wvbench.render.blocks import Table
 def markdown_table(table: Table) -> str:
     headers = [header.removeprefix(">") for header in table.headers]
     cells = [[text.markdown(str(cell)) for cell in row] for row in [headers, *table.rows]]
-    cells.insert(1, ["---"] * len(headers))
+    cells.insert(1, ["---:" if header.startswith(">") else "---" for header in table.headers])
     return "".join(f"| {' | '.join(row)} |\n" for row in cells)
 
 

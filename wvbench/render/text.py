@@ -4,6 +4,8 @@ import re
 
 from wvbench.core.errors import printable
 
+# An interval such as [0.1, 0.2] needs no escapes, unless what follows would make it a link.
+_MARKDOWN = re.compile(r"(?P<interval>\[-?\d\.\d+, -?\d\.\d+\](?![(:\[]))|[\\`*_\[\]|#~$!]")
 _LATEX = {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -18,7 +20,7 @@ _LATEX = {
 
 
 def markdown(text: str) -> str:
-    escaped = re.sub(r"[\\`*_\[\]|#~$!]", r"\\\g<0>", printable(text))
+    escaped = _MARKDOWN.sub(lambda found: found["interval"] or f"\\{found[0]}", printable(text))
     return escaped.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
 
 

@@ -162,8 +162,9 @@ class Comparison(Viewable):
         }
 
     def save(self, path: StrPath) -> None:
+        content = self.to_dict()
         with progress("Saving the comparison", None):
-            write_json(path, self.to_dict())
+            write_json(path, content)
 
     def to_text(self, kind: str) -> str:
         """The leaderboard as a "csv", "markdown" or "latex" table."""

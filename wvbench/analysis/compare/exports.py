@@ -25,8 +25,10 @@ _LEGENDS = {
 
 
 def _markdown(comparison: "Comparison") -> str:
-    table = view.leaderboard(comparison)
-    note = " ".join([table.note, *comparison.cautions, f"Protocol: {comparison.protocol.signature}"])
+    table = view.brief_leaderboard(comparison)
+    note = " ".join(
+        [f"{table.note.capitalize()}.", *comparison.cautions, f"Protocol: {comparison.protocol.signature}"]
+    )
     return f"{text.markdown(comparison.verdict)}\n\n{markdown_table(table)}\n{text.markdown(note)}\n"
 
 

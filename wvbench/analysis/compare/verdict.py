@@ -67,7 +67,7 @@ def cautions(comparison: "Comparison") -> Iterator[str]:
         fewest, most = min(pools, key=pools.__getitem__), max(pools, key=pools.__getitem__)
         yield (
             f"Caution: {fewest} picks its answers from {pools[fewest]:,} candidates and {most} from "
-            f"{pools[most]:,}. A smaller pool is easier; --row-limit {pools[fewest]} evens them."
+            f"{pools[most]:,}. A smaller pool is easier; `--row-limit {pools[fewest]}` evens them."
         )
 
 

@@ -26,7 +26,7 @@ _VERDICTS = {"win": "real", "tie": "may be chance", "undecided": "undecided"}
 def comparison_view(comparison: "Comparison", tests: bool) -> Iterator[Block]:
     headline, *reasons = verdict.sentences(comparison)
     yield from (Line(headline, "heading"), *map(Line, reasons), Line())
-    yield from (leaderboard(comparison) if tests else _brief_leaderboard(comparison), Line())
+    yield from (leaderboard(comparison) if tests else brief_leaderboard(comparison), Line())
     yield from (Line(caution, "unreliable") for caution in comparison.cautions)
     if not tests and comparison.leads:
         yield Line("compare --tests adds each suite's intervals, coverage and paired tests.", "note")
@@ -88,7 +88,7 @@ def leaderboard(comparison: "Comparison") -> Table:
     return Table("", headers, rows, note, "board sortable")
 
 
-def _brief_leaderboard(comparison: "Comparison") -> Table:
+def brief_leaderboard(comparison: "Comparison") -> Table:
     """One line for each model."""
 
     shown = [suite for suite in comparison.suites if comparison.left_out.get(suite) != UNCOVERED]
@@ -100,7 +100,7 @@ def _brief_leaderboard(comparison: "Comparison") -> Table:
         mark = f" ({rank})" if rank else " (*)" * ("unreliable" in full.details)
         return Cell(full.text + mark, kind="good" if "best" in full.kind else full.kind.removeprefix("score"))
 
-    rows = [
+    rows: list[list[Cell | str]] = [
         [
             _place(comparison, name),
             Cell(name + " (input table)" * result.model.input_table, kind="name"),
@@ -122,7 +122,7 @@ def _brief_leaderboard(comparison: "Comparison") -> Table:
 
 
 def _size(model: ModelInfo) -> str:
-    shape = f"{model.rows:,} words × {model.dim}"
+    shape = f"{model.rows:,} words × {model.dim}" if model.rows else f"{model.dim} dimensions"
     return shape if model.bytes is None else f"{shape}, {figures.size(model.bytes)}"
 
 
@@ -151,7 +151,8 @@ def score_cell(scores: SuiteResult | None, rank: int | None = None) -> Cell:
 
 def leads_table(comparison: "Comparison") -> Table:
     """The tests behind the verdict."""
-    first, rows = comparison.models[0], []
+    first = comparison.models[0]
+    rows: list[list[Cell | str]] = []
     for name, lead in comparison.leads.items():
         outcome = "undecided" if lead.rests_on_gaps else "win" if lead.real else "tie"
         gap = Cell(_VERDICTS[outcome] if lead.p is not None else "untested", kind="good" * lead.real)

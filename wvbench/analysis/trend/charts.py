@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.ticker import MaxNLocator
 
 from wvbench.core.stats import Interval
@@ -91,8 +92,10 @@ def _line(
         axes.yaxis.set_major_formatter(lambda value, _: written(value))
         axes.tick_params(axis="both", pad=7)
         axes.set_xticks(*_ticks(builds))
-        texts = {line: hover[drawn].tolist() for line, drawn in [(dots, ~fell), (marks, fell)] if drawn.any()}
-        svg = inline_svg(axes, f"{title} over the builds: {caption}", {**texts})
+        texts: dict[Artist, Sequence[str]] = {
+            line: hover[drawn].tolist() for line, drawn in [(dots, ~fell), (marks, fell)] if drawn.any()
+        }
+        svg = inline_svg(axes, f"{title} over the builds: {caption}", texts)
     yield Chart(title, caption, svg)
 
 

@@ -17,7 +17,8 @@ if TYPE_CHECKING:
 def trend_view(trend: "Trend") -> Iterator[Block]:
     headline, *reasons = trend.sentences()
     yield Line(headline, "heading bad" if trend.declining else "heading")
-    yield from (*map(Line, reasons), Line(), _builds(trend))
+    yield from map(Line, reasons)
+    yield from (Line(), _builds(trend))
     for table in _latest_declines(trend):
         yield from (Line(), table)
     yield from (Line(caution, "unreliable") for caution in trend.cautions)
@@ -71,7 +72,7 @@ def _builds(trend: "Trend") -> Table:
 
     rows = [
         [
-            Cell(build, [f"{result.model.rows:,} words"], "name"),
+            Cell(build, [f"{result.model.rows:,} words"] * bool(result.model.rows), "name"),
             *(cell(build, suite) for suite in [None, *trend.suites]),
         ]
         for build, result in trend.results.items()
