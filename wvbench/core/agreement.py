@@ -35,7 +35,7 @@ def agreement(
     def side_by_side(block: slice, centre: Array) -> tuple[Array, Array]:
         """Each word's unit row in both tables less the centre, and whether it has both."""
         first, second = unit_rows(old[rows_in_old[block]]), unit_rows(new[rows_in_new[block]])
-        usable = first.any(axis=1) & second.any(axis=1)
+        usable = np.asarray(first.any(axis=1) & second.any(axis=1))
         rows = np.hstack([first, second])
         rows -= centre
         rows[~usable] = 0

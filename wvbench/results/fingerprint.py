@@ -120,7 +120,7 @@ def _lowest(hashes: Array) -> Array:
 
 def zero_rows(matrix: Matrix) -> Array:
     """Whether each row is zero. Only those that start with a zero are read in full."""
-    is_zero = np.asarray(matrix[:, 0] == 0)
+    is_zero: Array = np.asarray(matrix[:, 0] == 0)
     suspects = np.flatnonzero(is_zero)
     for block in np.split(suspects, range(_ROWS_AT_ONCE, len(suspects), _ROWS_AT_ONCE)):
         is_zero[block] = ~matrix[block].any(axis=1)

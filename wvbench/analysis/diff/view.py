@@ -153,7 +153,7 @@ def _worst_first(words: list[WordChange]) -> list[WordChange]:
 
 def _words(title: str, words: Sequence[WordChange], neighbours: int) -> Table:
     kinds = {"lost": "bad", "zeroed": "bad", "absent": "absent"}
-    rows = [
+    rows: list[list[Cell | str]] = [
         [
             Cell(_joined([change.word], 1), kind="name"),
             figures.score(change.agreement, 2)
