@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from wvbench.analysis.diff.diff import Diff
+from wvbench.analysis.diff.outcome import Diff
 from wvbench.analysis.diff.saved import diff_fingerprints
 from wvbench.analysis.diff.terms import read_terms
 from wvbench.analysis.diff.vectors import diff_vectors

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from wvbench.analysis.diff.diff import Diff
+from wvbench.analysis.diff.outcome import Diff
 from wvbench.analysis.diff.records import Version
 from wvbench.analysis.diff.traits import place_of
 from wvbench.core.stats import Array

@@ -5,7 +5,7 @@ from itertools import compress, repeat
 
 import numpy as np
 
-from wvbench.analysis.diff.diff import Diff
+from wvbench.analysis.diff.outcome import Diff
 from wvbench.analysis.diff.records import NEIGHBOURS, Band, Status, Version, WordChange
 from wvbench.analysis.diff.traits import traits_of
 from wvbench.core.agreement import SCRAMBLED_BELOW, agreement
