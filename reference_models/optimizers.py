@@ -12,13 +12,10 @@ from reference_models.tables import RowGradients, gather
 class RowOptimizer(nn.Module, ABC):
     """Updates one table. Its state is in buffers, so that it moves to a GPU and into a checkpoint."""
 
-    totals: Tensor
-
     def __init__(self, table: Tensor, clip: float, gain: float = 1.0) -> None:
         """Gradients are multiplied by `gain`. `clip` is the longest that a row's may be; 0 sets no limit."""
         super().__init__()
         self.table, self.clip, self.gain = table.detach(), clip, gain
-        self.register_buffer("totals", self.table.new_zeros(len(table)), persistent=False)
 
     @abstractmethod
     def step(self, gradients: RowGradients, rate: Tensor) -> None:
@@ -29,7 +26,7 @@ class RowOptimizer(nn.Module, ABC):
         if not self.clip:
             return scales
         # The sum of the lengths is an upper bound on the length of the sum, and far cheaper to compute.
-        totals = self.totals.scatter_(0, rows, 0).scatter_add_(0, rows, lengths)
+        totals = lengths.new_empty(len(self.table)).scatter_(0, rows, 0).scatter_add_(0, rows, lengths)
         return torch.minimum(scales, self.clip / totals.index_select(0, rows))
 
 

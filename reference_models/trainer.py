@@ -15,7 +15,6 @@ from reference_models.recipes import largest_batch, recipe_for
 from reference_models.settings import Settings
 from reference_models.steps import GraphedSteps, Steps, ThreadedSteps
 from reference_models.tables import Bags
-from wvbench.core.devices import fast_block_products
 from wvbench.core.errors import WvbenchError
 from wvbench.core.threads import thread_count
 
@@ -62,8 +61,7 @@ class Trainer(nn.Module):
             )
             # The learning rate falls in a straight line, to zero at the end of the last epoch.
             progress = torch.linspace(done, done + share, len(batches) + 1, device=words.device)[:-1]
-            with fast_block_products():
-                self.steps.run(batches, (self.lr * (1 - progress / self.epochs)).unbind())
+            self.steps.run(batches, (self.lr * (1 - progress / self.epochs)).unbind())
             loss = float(self.model((words[sample], numbers[sample])))
             self._stop_unless(math.isfinite(loss), number)
             done += share

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from reference_models.corpus.selection import Selection
-from reference_models.models.base import Blocks, Epochs, Model, Targets
+from reference_models.models.base import Blocks, Epochs, Model, Targets, Term
 from reference_models.models.cooccurrences import WIDTH, Cooccurrences
 from reference_models.settings import Settings
 from reference_models.tables import Bags, RowGradients
@@ -43,7 +43,8 @@ class GloVe(Model):
         # Each pair is fitted in both directions, but a word's pair with itself is only one cell of the table.
         weights = torch.where(words == words[:, :1], weights / 2, weights)
         labels = counts.clamp(min=1e-9).log_()
-        return Targets(words, words, _in_both_directions(labels), _in_both_directions(weights), 2 * weights)
+        term = Term(_in_both_directions(labels), _in_both_directions(weights))
+        return Targets(words, words, [term], 2 * weights)
 
     def losses(self, scores: Tensor, labels: Tensor) -> Tensor:
         return (scores - labels) ** 2 / 2

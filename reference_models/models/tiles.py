@@ -23,7 +23,9 @@ CHUNK_TOKENS = {"cpu": 2**20, "cuda": 2**23}
 
 
 def tile_width(settings: Settings) -> int:
-    """Wide enough that few windows are cut short by a tile's edge."""
+    """A wider tile cuts fewer windows short, but takes longer. CBOW scores as well with narrow ones."""
+    if settings.model == "cbow":
+        return 8 * math.ceil(1.5 * settings.window / 8)
     return 8 * math.ceil(max(16, 3 * settings.window) / 8)
 
 

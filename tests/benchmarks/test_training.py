@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import reference_models
 import wvbench
 from wvbench.core.threads import thread_count
 
@@ -163,3 +164,16 @@ def test_glove(race, corpus, models, scores, request):
         peers["Stanford's C"] = ["sh", "-c", STANFORD, "sh", *arguments]
     job = ours(corpus, models, model="glove", window=10, x_max=10, epochs=15)
     race("train glove", job, peers, rounds=1, note=scores)
+
+
+@pytest.mark.parametrize("job", ["skipgram", "skipgram-300", "skipgram-hierarchical", "cbow"])
+def test_gpu(race, corpus, models, scores, job):
+    """The pace of the last epoch, since starting CUDA takes longer than training on this corpus."""
+    if not pytest.importorskip("torch").cuda.is_available():
+        pytest.skip("needs a CUDA GPU")
+    lines, settings = [], USUAL | JOBS[job][0] | {"device": "cuda"}
+
+    def train():
+        reference_models.train(corpus, models / "wvbench.bin", report=lines.append, **settings)
+
+    race(f"train {job} on a GPU", train, rounds=1, note=lambda: f"{lines[-1].split(', ')[-1]}; {scores()}")

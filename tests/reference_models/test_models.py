@@ -28,7 +28,7 @@ def random_model(bags=None, **options):
 
 
 def random_text(model):
-    random, shape = torch.Generator().manual_seed(1), (3, model.block_width)
+    random, shape = torch.Generator().manual_seed(1), (2, model.block_width)
     line_starts = torch.rand(shape, generator=random) < 0.3
     return torch.randint(WORDS, shape, generator=random), line_starts.cumsum(1).double()
 
@@ -64,8 +64,10 @@ def textbook_loss(model, inputs, blocks):
     tiles, line_numbers = (values.view(-1, model.tile_width).tolist() for values in blocks)
     total = predictions = 0
     for number, (words, lines) in enumerate(zip(tiles, line_numbers, strict=True)):
-        noise = tiles[number ^ 1] if model.settings.objective == "negative" else None
+        in_block = model.block_width // model.tile_width
+        others = [other for other in range(len(tiles)) if other // in_block == number // in_block]
         for at, word in enumerate(words):
+            noise = [tiles[other][at] for other in others if other != number]
             # Each reach is equally likely, so list the neighbours once for each.
             near = [
                 words[other]
@@ -136,7 +138,9 @@ def test_a_tile_of_rare_words_keeps_the_paths_that_fit():
     model = random_model(objective="hierarchical")
     words = torch.full((1, model.block_width), WORDS - 1)
     targets = model.targets((words, torch.zeros_like(words).double()))
-    steps = list(zip(targets.output_rows[0].tolist(), targets.labels.flatten().tolist(), strict=True))
+    steps = list(
+        zip(targets.output_rows[0].tolist(), targets.terms[0].labels.flatten().tolist(), strict=True)
+    )
     whole = paths_of(COUNTS)[-1] * model.block_width
     assert len(steps) < len(whole)
     assert steps == whole[: len(steps)]

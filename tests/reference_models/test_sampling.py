@@ -32,8 +32,8 @@ def test_noise_follows_counts_to_the_power_of_three_quarters(tmp_path, sample):
     for number in range(4):
         [(blocks, _)] = epoch(number)
         targets = model.targets(blocks)
-        weights = (targets.weights * (1 - targets.labels)).sum(2)
-        noise += np.bincount(targets.output_rows.flatten(), weights.flatten())
+        _, of_noise = targets.terms
+        noise += np.bincount(targets.output_rows.mT.flatten(), of_noise.weights.sum(-1).flatten())
         predictions += targets.predictions.sum().item()
     np.testing.assert_allclose(
         noise / predictions, 7 * text.counts**0.75 / (text.counts**0.75).sum(), rtol=0.1
@@ -77,7 +77,8 @@ def test_pairs_are_neighbours_on_one_line(tmp_path, window, longest):
     lengths = np.random.default_rng(0).integers(1, longest, 9000 // longest)
     lines = [[f"{line}:{place}" for place in range(length)] for line, length in enumerate(lengths)]
     text, model, epoch = prepared(lines, tmp_path, sample=0, min_count=1, window=window)
-    [((words, line_numbers), _)] = epoch(0)
+    [(blocks, _)] = epoch(0)
+    words, line_numbers = (values.view(-1, model.tile_width) for values in blocks)
     tile, centre, other = model.pairs(line_numbers).nonzero().T
     positions = np.array([word.split(":") for word in text.words], int)
     lines_apart, gaps = np.abs(positions[words[tile, centre]] - positions[words[tile, other]]).T

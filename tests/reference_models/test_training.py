@@ -74,7 +74,6 @@ def test_torch_is_left_as_it_was(corpus, quick):
     assert torch.get_num_threads() == threads
     assert torch.get_rng_state().equal(state)
     assert torch.is_grad_enabled()
-    assert getattr(getattr(torch.backends.mkldnn, "matmul", None), "fp32_precision", "") != "bf16"
 
 
 def test_exports_are_the_input_table_or_its_sum_with_the_output_table(corpus, quick, tmp_path):

@@ -3,17 +3,16 @@
 import re
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from functools import cache
-from threading import Lock, RLock
+from threading import RLock
 
+import numpy as np
 import torch
-from threadpoolctl import threadpool_info, threadpool_limits
+from threadpoolctl import threadpool_limits
 from torch import Tensor
 
 from wvbench.core.errors import WvbenchError, unknown
 
-_gpu_lock, _precision_lock = RLock(), Lock()
-_earlier_precisions: list[str] = []
+_gpu_lock = RLock()
 
 
 def torch_device(name: str) -> torch.device:
@@ -45,38 +44,10 @@ def one_torch_thread() -> Iterator[None]:
         torch.set_num_threads(before)
 
 
-def product(left: Tensor, right: Tensor) -> Tensor:
+def product(left: Tensor, right: Tensor, out: Tensor | None = None) -> Tensor:
     """`left @ right`, without autograd. On a CPU it is NumPy's, whose BLAS is twice as fast on AMD."""
-    return torch.from_numpy(left.detach().numpy() @ right.detach().numpy()) if left.is_cpu else left @ right
-
-
-def block_product(left: Tensor, right: Tensor) -> Tensor:
-    """`left @ right` for many small matrices. Call it inside `fast_block_products`."""
-    return torch.bmm(left, right) if _onednn_is_faster() else product(left, right)
-
-
-@contextmanager
-def fast_block_products() -> Iterator[None]:
-    """Where oneDNN is faster, let torch use it. torch does so only when it is allowed to round to bf16."""
-    if not _onednn_is_faster():
-        yield
-        return
-    matmul = torch.backends.mkldnn.matmul  # type: ignore[attr-defined]
-    with _precision_lock:  # the setting is global, so only the last thread to leave restores the first's
-        _earlier_precisions.append(matmul.fp32_precision)
-        matmul.fp32_precision = "bf16"
-    try:
-        yield
-    finally:
-        with _precision_lock:
-            matmul.fp32_precision = _earlier_precisions.pop()
-
-
-@cache
-def _onednn_is_faster() -> bool:
-    """Whether the CPU has AVX-512, but NumPy's OpenBLAS runs its older AVX2 kernels."""
-    return (
-        hasattr(torch.backends.mkldnn, "matmul")  # from torch 2.9
-        and torch.backends.cpu.get_cpu_capability() == "AVX512"
-        and any(library.get("architecture") in ("Haswell", "Zen") for library in threadpool_info())
-    )
+    if not left.is_cpu:
+        return left @ right if out is None else out.copy_(left @ right)
+    target = None if out is None else out.numpy()
+    with np.errstate(all="ignore"):  # as torch does; callers notice what is not finite
+        return torch.from_numpy(np.matmul(left.detach().numpy(), right.detach().numpy(), out=target))
