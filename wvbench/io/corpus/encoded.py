@@ -59,9 +59,8 @@ class EncodedCorpus:
 def read_spans(path: Path, dtype: np.dtype[Any], span_length: int, spans: NDArray[np.int64]) -> NDArray[Any]:
     """The numbered rows of a file that holds rows of `span_length` values."""
     rows = np.empty((len(spans), span_length), dtype)
-    with path.open("rb") as file:
-        # Reading a row can page in megabytes around it. Short-lived maps keep that from adding up.
-        for start in range(0, len(spans), 32):
-            mapped = np.memmap(file, dtype, "r").reshape(-1, span_length)
-            np.take(mapped, spans[start : start + 32], axis=0, out=rows[start : start + 32], mode="clip")
+    with path.open("rb", buffering=0) as file:
+        for row, span in zip(rows.view(np.uint8), spans.tolist(), strict=True):
+            file.seek(span * row.nbytes)
+            file.readinto(row.data)
     return rows

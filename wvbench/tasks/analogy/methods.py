@@ -21,7 +21,7 @@ class Method:
     published: Callable[[Array], Array]
     """From the joined value to the score on its usual scale."""
     bound: Callable[[Array, Array], Array]
-    """The most that the joined value can be, from the similarity to a and the mean of those to b and c."""
+    """The most that each row's joined values can be, from the similarities to a and to b and c together."""
 
     def score(self, a: Array, b: Array, c: Array) -> Array:
         return np.asarray(self.join(self.of_pair(a, b), c))
@@ -36,16 +36,25 @@ def methods(epsilon: float) -> dict[str, Method]:
             lambda a, b: np.subtract(b, a, out=b),
             np.add,
             lambda score: score - 1,
-            lambda a, mean: mean + mean - a,
+            lambda a, total: _peaks(total - a),
         ),
         "3cosmul": Method(
             lambda a, b: np.divide(b, np.add(a, np.float32(2 * epsilon), out=a), out=b),
             np.multiply,
             lambda score: score / 2,
-            lambda a, mean: mean * mean / (a + np.float32(2 * epsilon)),
+            lambda a, total: _peaks(_square_over(total, a + np.float32(2 * epsilon))) / 4,
         ),
         # A baseline that ignores the example pair. Multiplying by 0 keeps the NaN of its excluded candidates.
         ONLY_C: Method(
-            lambda a, b: (a + b) * 0, np.add, lambda score: score - 1, lambda a, mean: mean + mean
+            lambda a, b: (a + b) * 0, np.add, lambda score: score - 1, lambda a, total: _peaks(total)
         ),
     }
+
+
+def _peaks(rows: Array) -> Array:
+    return np.asarray(np.fmax.reduce(rows, axis=1))
+
+
+def _square_over(top: Array, bottom: Array) -> Array:
+    """It overwrites `bottom`."""
+    return np.asarray(np.multiply(np.divide(top, bottom, out=bottom), top, out=bottom))

@@ -21,11 +21,11 @@ from wvbench.tasks.candidates import Rows
 
 __all__ = ["Search", "methods"]
 
-GROUP = 16
+GROUP = 32
 _FIRST_LOOKS = 6
 _SPLITS = (4, 4, 2, 2)  # how a block is cut along its leading directions, before the last one orders it
-_TABLE = 2**23  # numbers in one block's table
-_CACHE = 2**16  # numbers in a temporary that should stay in a core's cache
+_TABLE = 2**22  # numbers in one block's table
+_CACHE = 2**17  # numbers in a temporary that should stay in a core's cache
 
 
 @dataclass(frozen=True)
@@ -171,7 +171,7 @@ class _Leaders:
         pair_peaks = self._pair_peaks(block.table)
         if (self.rows < 0).all():
             self._start_near_c(block, peaks)
-        step = max(1, 4 * _CACHE // groups)
+        step = max(1, 2 * _CACHE // groups)
         for first in range(0, len(self.scores), step):
             part = slice(first, first + step)
             bounds = pair_peaks[self._pair[part]]

@@ -1,6 +1,6 @@
 """Analogy search for questions that share few words, where a table of the words would save nothing.
 
-Two products, with a and with the mean of b and c, bound every method's score closely. Only the few
+Two products, with a and with the sum of b and c, bound every method's score closely. Only the few
 questions whose bound in a block beats their best score so far get that block's exact scores.
 """
 
@@ -13,7 +13,7 @@ from wvbench.core.vectors import Matrix
 from wvbench.tasks.analogy.methods import Method
 from wvbench.tasks.candidates import Rows
 
-_QUESTIONS_AT_ONCE = 64  # so that their products stay in a core's cache
+_QUESTIONS_AT_ONCE = 128  # so that their products stay in the cache
 _ROUNDING = 1e-5
 
 
@@ -28,7 +28,7 @@ class WideLeaders:
     def __init__(self, methods: Sequence[Method], queries: Matrix, questions: Array) -> None:
         self._methods, self._queries, self._questions = methods, queries, questions
         a, b, c = questions.T
-        self._terms = np.stack([queries[a], (queries[b] + queries[c]) / 2])
+        self._terms = np.stack([queries[a], queries[b] + queries[c]])
         self.scores = np.full((len(methods), len(questions)), -np.inf, np.float32)
         self.rows = np.full(self.scores.shape, -1)
 
@@ -38,9 +38,9 @@ class WideLeaders:
         bounds = np.empty_like(self.scores)
         for first in range(0, len(self._questions), _QUESTIONS_AT_ONCE):
             part = slice(first, first + _QUESTIONS_AT_ONCE)
-            a, mean = np.split(np.concatenate(self._terms[:, part]) @ columns, 2)
+            a, total = np.split(np.concatenate(self._terms[:, part]) @ columns, 2)
             for method, bound in zip(self._methods, bounds, strict=True):
-                np.fmax.reduce(method.bound(a, mean), axis=1, out=bound[part])
+                bound[part] = method.bound(a, total)
         hopeful = np.flatnonzero((bounds + _ROUNDING * (1 + np.abs(bounds)) > self.scores).any(axis=0))
         for first in range(0, len(hopeful), _QUESTIONS_AT_ONCE):
             self._score_exactly(hopeful[first : first + _QUESTIONS_AT_ONCE], columns, start, barred)
