@@ -56,12 +56,17 @@ def test_beside_gensim(race, inputs, tmp_path, monkeypatch, command, theirs):
     race(f"{command[0]} lg-300k.bin", [*WVBENCH, command[0], path, *command[1:]], peer, rounds=rounds)
 
 
-def test_one_query_in_memory(race, inputs):
+@pytest.mark.parametrize("as_list", [False, True], ids=["singly", "list"])
+def test_queries_in_memory(race, inputs, as_list):
     vectors = wvbench.load(inputs("lg-300k.bin"))
     keyed = pytest.importorskip("gensim").models.KeyedVectors(vectors.dim)
     keyed.add_vectors(vectors.words, vectors.matrix)
-    peer = {"gensim": lambda: keyed.most_similar("dog")}
-    race("neighbours(), 300,000 x 300", lambda: wvbench.neighbours(vectors, "dog"), peer)
+    keyed.fill_norms()
+    words = vectors.words[1000:1500]
+    queries = [words] if as_list else words[:100]
+    peer = {"gensim": lambda: list(map(keyed.most_similar, words if as_list else queries))}
+    title = "neighbours() of " + ("a list of 500 words" if as_list else "100 words, singly")
+    race(title, lambda: [wvbench.neighbours(vectors, query) for query in queries], peer)
 
 
 @pytest.mark.parametrize("command", ["demo", "suites"])

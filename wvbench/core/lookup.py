@@ -71,7 +71,7 @@ class Lookup:
         self.fold: Callable[[str], str] = str.upper if protocol.case == "upper" else fold
         self.size = min(len(vectors), protocol.row_limit or len(vectors))
         self.rows: Sequence[int] = range(self.size)
-        self.keys: list[str] = vectors.words[: self.size]
+        self.keys: list[str] = vectors.words[: self.size] if protocol.row_limit else vectors.words
         self._exact = vectors.index
         self._accepts_partial_phrases = False
         if mapped := self._mapped_keys():

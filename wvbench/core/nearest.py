@@ -12,7 +12,7 @@ from wvbench.core.stats import Array
 from wvbench.core.threads import map_in_threads, thread_count
 from wvbench.core.vectors import Matrix, unit_rows
 
-_QUERIES_AT_ONCE = 512
+_QUERIES_AT_ONCE = 256
 _ROWS_AT_ONCE = 4096
 _SPARE = 6
 
@@ -110,7 +110,7 @@ class _Block:
 
     def __init__(self, rows: Matrix, queries: int) -> None:
         with np.errstate(over="ignore"):
-            lengths = np.sqrt(np.einsum("ij,ij->i", rows, rows))
+            lengths = np.sqrt(np.vecdot(rows, rows))
         # With fewer queries than dimensions, it is quicker to scale the products than the rows.
         if queries < rows.shape[1] and lengths.min() > 1e-15 and lengths.max() < 1e15:
             self._rows, self._lengths = rows, lengths

@@ -115,7 +115,7 @@ def _lowest(hashes: Array) -> Array:
     if len(hashes) > SAMPLE:
         rows = np.flatnonzero(hashes < np.partition(hashes, SAMPLE)[SAMPLE])
     _, which, counts = np.unique(hashes[rows], return_inverse=True, return_counts=True)
-    return rows[counts[which] == 1]
+    return np.asarray(rows[counts[which] == 1])
 
 
 def zero_rows(matrix: Matrix) -> Array:

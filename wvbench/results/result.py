@@ -44,6 +44,11 @@ class ModelInfo(Record):
     fingerprint: Fingerprint | None = None
     """A hashed sample of the whole vocabulary. Results of earlier versions lack it."""
 
+    @property
+    def shape(self) -> str:
+        """As it is shown. A function or an encoder has no table of words."""
+        return f"{self.rows:,} words x {self.dim}" if self.rows else f"{self.dim} dimensions"
+
 
 def _with_outcomes(scores: Any) -> Any:
     """Saved scores, with their items as the outcomes of their task."""
@@ -85,7 +90,7 @@ class Result(Viewable, Record):
         return suite in self.suites
 
     def view(self, brief: bool = False) -> Iterator[Block]:
-        yield Line(f"{self.model.name}  {self.model.rows:,} words x {self.model.dim}", "heading")
+        yield Line(f"{self.model.name}  {self.model.shape}", "heading")
         yield from scores_view(self.suites, self.protocol, brief)
 
     def renamed(self, name: str) -> Self:

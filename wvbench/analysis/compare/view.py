@@ -122,8 +122,7 @@ def brief_leaderboard(comparison: "Comparison") -> Table:
 
 
 def _size(model: ModelInfo) -> str:
-    shape = f"{model.rows:,} words × {model.dim}" if model.rows else f"{model.dim} dimensions"
-    return shape if model.bytes is None else f"{shape}, {figures.size(model.bytes)}"
+    return model.shape if model.bytes is None else f"{model.shape}, {figures.size(model.bytes)}"
 
 
 def _place(comparison: "Comparison", model: str) -> Cell:

@@ -119,7 +119,7 @@ def _traits(changes: Changes) -> Table:
 
 
 def _bands(changes: Changes) -> Table:
-    rows = [
+    rows: list[list[Cell | str]] = [
         [
             Cell(f"{band.first_row:,} to {band.last_row:,}", order=band.first_row),
             f"{band.words:,}",

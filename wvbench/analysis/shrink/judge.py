@@ -130,6 +130,6 @@ class _Neighbours:
     def kept_by(self, variant: Matrix, original_rows: Callable[[Array], Matrix]) -> float:
         """A neighbour counts if it is as close in the original as the tenth, so that ties cost nothing."""
         found = nearest(variant, variant[self._queries], _NEIGHBOURS, excluded=self._themselves).rows
-        in_original = unit_rows(original_rows(found.ravel())).reshape(*found.shape, -1)
-        close = np.vecdot(in_original, self._unit[:, None]) >= self._cosines[:, -1:] - 1e-6
+        cosines = [np.vecdot(unit_rows(original_rows(column)), self._unit) for column in found.T]
+        close = np.transpose(cosines) >= self._cosines[:, -1:] - 1e-6
         return float((close & (found >= 0)).sum() / max(np.isfinite(self._cosines).sum(), 1))

@@ -4,6 +4,7 @@ from typing import Annotated
 import typer
 
 from wvbench.cli.flags import file_option, output_option
+from wvbench.cli.reporting import ReportFlags
 from wvbench.cli.scoring import HeldoutFlags, RunFlags
 
 NONE_PASSED = 1
@@ -34,10 +35,9 @@ def run(
     from wvbench.io.corpus import CorpusText
     from wvbench.render.blocks import Line
     from wvbench.render.terminal import show
-    from wvbench.reporting import Report
     from wvbench.running.naming import one_model
 
-    page, limits = Report(report) if report else None, Limits(max_loss, min_overlap)
+    page, limits = ReportFlags(report).build(), Limits(max_loss, min_overlap)
     text = CorpusText(corpus) if corpus else None
     if text is None and heldout.heldout:
         text = CorpusText(heldout.heldout, **heldout.reading())

@@ -8,6 +8,7 @@ group, and only the few groups whose bound beats a question's best score so far 
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -28,12 +29,25 @@ _TABLE = 2**22  # numbers in one block's table
 _CACHE = 2**17  # numbers in a temporary that should stay in a core's cache
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Block:
     table: Array
     """Words x GROUP x groups. NaN marks what cannot be an answer: `fmax` and comparisons pass it by."""
     rows: Array
     """GROUP x groups: each candidate's row, rising within a group."""
+    _gathered: int = 0
+
+    def members(self, words: Array, groups: Array) -> Array:
+        """Each word's similarities to the members of its group."""
+        self._gathered += len(words) * GROUP
+        if self._gathered < self.table.size // 8:
+            return np.asarray(self.table[words, :, groups])
+        return np.asarray(self._by_group.take(words * self.table.shape[2] + groups, axis=0))
+
+    @cached_property
+    def _by_group(self) -> Array:
+        """A copy in which a group's members lie side by side. It pays only if many groups are looked into."""
+        return self.table.transpose(0, 2, 1).reshape(-1, GROUP)
 
 
 class Search:
@@ -206,7 +220,7 @@ class _Leaders:
         return peaks
 
     def _look_into(self, block: _Block, question: Array, group: Array) -> None:
-        scores = self._method.score(*(block.table[words, :, group] for words in self._questions[question].T))
+        scores = self._method.score(*(block.members(words, group) for words in self._questions[question].T))
         reaching = np.flatnonzero(scores >= self.scores[question, None])
         hopeful = np.flatnonzero(np.bincount(reaching // GROUP))  # far quicker than `any` along short rows
         if not len(hopeful):
