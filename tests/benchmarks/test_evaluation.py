@@ -79,9 +79,11 @@ def saved_results(good_vectors, damaged, tmp_path_factory):
     return sorted(folder.iterdir())
 
 
-@pytest.mark.parametrize("count", [20, 100, 200])
-def test_compare_saved_results(race, saved_results, count):
-    race(f"compare {count} saved results", [*WVBENCH, "compare", *saved_results[:count]], rounds=1)
+@pytest.mark.parametrize("flags", [[], ["--csv"]], ids=["terminal", "with-ranks"])
+def test_compare_saved_results(race, saved_results, flags, tmp_path):
+    command = [*WVBENCH, "compare", *flags, *[tmp_path / "board.csv"] * len(flags)]
+    title = " ".join(["compare 200 saved results that each lack other words", *flags])
+    race(title, [*command, *saved_results], {"20 of them": [*command, *saved_results[::10]]}, rounds=1)
 
 
 def test_gate_saved_results(race, saved_results):

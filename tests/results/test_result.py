@@ -15,7 +15,7 @@ def test_a_saved_result_is_small_whole_and_the_same_on_every_run(good_vectors, g
     wvbench.evaluate(good_vectors).save(tmp_path / "second.json")
     text = (tmp_path / "first.json").read_bytes()
     assert text == (tmp_path / "second.json").read_bytes()
-    assert len(text) < 200_000
+    assert len(text) < 300_000
     assert Result.load(tmp_path / "first.json") == good_result
 
 

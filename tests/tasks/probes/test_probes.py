@@ -49,9 +49,8 @@ def test_the_outcomes_give_back_the_score_its_spread_and_its_interval(result, tm
         items = suite.items
         assert items.score(items.covered) == pytest.approx(suite.score)
         assert np.std(items.hits.sum(1) / items.trials.sum(1), ddof=1) == pytest.approx(suite.metrics["sd"])
-        assert stats.interval(items.resampled_scores([items], PROTOCOL)) == pytest.approx(
-            suite.interval, abs=1e-5
-        )
+        low, high = stats.interval(items.resampled_scores([items], PROTOCOL))
+        assert suite.interval == (pytest.approx((low, high), abs=1e-5) if low < high else None)
 
 
 def test_neither_scale_nor_threads_nor_torchs_state_change_a_number(
@@ -181,4 +180,6 @@ def test_the_built_in_probes_have_their_published_sizes():
         suite.name: [len(part) for part in (suite.data.train, suite.data.dev, suite.data.test)]
         for suite in wvbench.load_suites("probes")
     }
+    trec_train, trec_dev, trec_test = sizes.pop("trec")
+    assert (trec_train + trec_dev, trec_test, sum(sizes.pop("ud-en-pud"))) == (5452, 500, 1000)
     assert sizes == {"sst2": [6920, 872, 1821], "wikigold": [1202, 180, 314], "wnut17": [3394, 1009, 1287]}
