@@ -72,8 +72,8 @@ def largest_batch(settings: Settings) -> int:
         return 32_768
     if settings.subword != "none":  # a larger batch shares more of its subwords
         return 3072
-    rows_per_word = 12 if settings.objective == "hierarchical" else 1
-    return min(3072, max(1024, 460_800 // (settings.dim * rows_per_word)))
+    most = 2048 if settings.objective == "hierarchical" else 3072
+    return min(most, max(1024, 460_800 // settings.dim))
 
 
 def _batch_for(text: Selection, settings: Settings, device_type: str) -> int:

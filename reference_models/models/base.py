@@ -26,19 +26,21 @@ Epochs = Callable[[int], Iterator[tuple[Blocks, float]]]
 """Given an epoch's number, yields its blocks a chunk at a time, each chunk with its share of the epoch."""
 
 
+Grouping = Callable[[Tensor], Tensor]
+"""Gives a view of a batch's vectors as [..., words of a group, dim]."""
+
+
 class Term(NamedTuple):
-    """One part of the loss: a table of scores for each group of words."""
+    """One part of the loss: a table of scores for each group of words. By default a group is a tile."""
 
     labels: Tensor
     """What each score should predict. It broadcasts to the shape of the weights."""
     weights: Tensor
     """[..., outputs, inputs]: how much each score counts."""
-    across: bool = False
-    """Where a block is a grid of words, whether the groups are its columns and not its rows."""
-
-    def grouped(self, vectors: Tensor) -> Tensor:
-        """A view of [..., words, dim] in this term's groups."""
-        return vectors.transpose(-3, -2) if self.across else vectors
+    group_outputs: Grouping = lambda vectors: vectors
+    group_hidden: Grouping = lambda vectors: vectors
+    reuses_outputs: bool = False
+    """Whether an earlier term has its output rows too. Every term has all the hidden vectors."""
 
 
 class Targets(NamedTuple):
@@ -102,7 +104,7 @@ class Model(nn.Module, ABC):
         hidden = inputs if targets.mix is None else targets.mix @ inputs
         total = hidden.new_zeros(())
         for term in targets.terms:
-            scores = term.grouped(outputs) @ term.grouped(hidden).mT
+            scores = term.group_outputs(outputs) @ term.group_hidden(hidden).mT
             total = total + (term.weights * self.losses(scores, term.labels)).sum()
         return total / targets.predictions.sum().clamp(min=1e-9)
 
@@ -112,26 +114,30 @@ class Model(nn.Module, ABC):
         It overwrites `inputs` and `outputs`, since memory that is in the cache already is much faster.
         """
         terms, mix = targets.terms, targets.mix
-        hidden, spare = (inputs, torch.empty_like(inputs)) if mix is None else (product(mix, inputs), inputs)
-        slopes = []
+        hidden = inputs if mix is None else product(mix, inputs)
+        to_hidden = torch.empty_like(inputs) if mix is None else inputs
+        slopes: list[Tensor] = []
         for term in terms:
-            scores = product(term.grouped(outputs), term.grouped(hidden).mT)
-            slopes.append(self.slopes(scores, term.labels).mul_(term.weights))
-        to_hidden = _summed_products(terms, [table.mT for table in slopes], outputs, out=spare)
-        to_outputs = _summed_products(terms, slopes, hidden, out=outputs)
+            grouped = term.group_outputs(outputs)
+            scores = product(grouped, term.group_hidden(hidden).mT)
+            term_slopes = self.slopes(scores, term.labels).mul_(term.weights)
+            _store_product(term_slopes.mT, grouped, term.group_hidden(to_hidden), add=bool(slopes))
+            slopes.append(term_slopes)
+        to_outputs = outputs
+        for term, term_slopes in zip(terms, slopes, strict=True):
+            grouped = term.group_outputs(to_outputs)
+            _store_product(term_slopes, term.group_hidden(hidden), grouped, add=term.reuses_outputs)
         to_inputs = to_hidden if mix is None else product(mix.mT, to_hidden, out=hidden)
         to_input = RowGradients.of(targets.input_rows, to_inputs)
         to_output = RowGradients.of(targets.output_rows, to_outputs)
         return [self.bags.spread(to_input) if self.bags else to_input, to_output]
 
 
-def _summed_products(terms: list[Term], slopes: list[Tensor], vectors: Tensor, out: Tensor) -> Tensor:
-    """The sum over the terms of `slopes @ vectors`, each in its own groups."""
-    (first, first_slopes), *others = zip(terms, slopes, strict=True)
-    product(first_slopes, first.grouped(vectors), out=first.grouped(out))
-    for term, term_slopes in others:
-        term.grouped(out).add_(product(term_slopes, term.grouped(vectors)))
-    return out
+def _store_product(left: Tensor, right: Tensor, out: Tensor, add: bool) -> None:
+    if add:
+        out.add_(product(left, right))
+    else:
+        product(left, right, out=out)
 
 
 def _table(rows: int, columns: int) -> nn.Parameter:

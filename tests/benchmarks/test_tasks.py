@@ -6,6 +6,7 @@ vecto and WEFE pin old versions of NumPy and SciPy, but run on new ones: install
 import re
 import sys
 import time
+from unittest.mock import MagicMock
 
 import numpy as np
 import pytest
@@ -66,7 +67,9 @@ def scaled(job, factor, cost):
     return timed
 
 
-def test_bats_by_whole_relations(race, glove, cost):
+def test_bats_by_whole_relations(race, glove, cost, monkeypatch):
+    # On import, vecto downloads a sentence splitter that analogies do not use.
+    monkeypatch.setitem(sys.modules, "nltk", MagicMock())
     analogy = pytest.importorskip("vecto.benchmarks.analogy.analogy")
     embeddings = pytest.importorskip("vecto.embeddings.dense").WordEmbeddingsDense()
     embeddings.vocabulary = pytest.importorskip("vecto.vocabulary").Vocabulary()

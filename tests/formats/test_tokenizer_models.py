@@ -69,7 +69,9 @@ def test_a_saved_folder_keeps_the_tokenizer(precision, folder, tmp_path):
     save(vectors, path := tmp_path / "small", precision=precision)
     expected = unit_rows(np.array([ROWS[[5, 6], :2].mean(axis=0), ROWS[7, :2]]))
     np.testing.assert_allclose([wvbench.load(path)[word] for word in ("cats", "DOG")], expected, atol=0.02)
-    assert model2vec_size(vectors.composer, 2, precision) == sum(file.stat().st_size for file in path.iterdir())
+    assert model2vec_size(vectors.composer, 2, precision) == sum(
+        file.stat().st_size for file in path.iterdir()
+    )
     model = pytest.importorskip("model2vec").StaticModel.from_pretrained(path)
     np.testing.assert_allclose(model.encode(["cats", "DOG"]), expected, atol=0.02)
 

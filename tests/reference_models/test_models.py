@@ -88,7 +88,8 @@ def textbook_loss(model, inputs, blocks):
 @pytest.mark.parametrize("objective", ["negative", "hierarchical"])
 @pytest.mark.parametrize("with_bags", [False, True])
 def test_word2vec_gradients_match_autograd_on_the_textbook_loss(monkeypatch, name, objective, with_bags):
-    monkeypatch.setattr(HierarchicalSoftmax, "SPARE_SLOTS", 1.0)  # so that no path is cut short
+    monkeypatch.setattr(HierarchicalSoftmax, "SPARE_SLOTS", 9.0)  # so that no path is cut short
+    monkeypatch.setattr(HierarchicalSoftmax, "TOP_NODES", 64 if with_bags else 3)
     offsets = torch.tensor([0, *map(len, BAGS)]).cumsum(0)
     bags = Bags(torch.tensor([row for bag in BAGS for row in bag]), offsets, 12) if with_bags else None
     model = random_model(bags, model=name, objective=objective).requires_grad_()
@@ -134,15 +135,15 @@ def test_words_alone_on_their_lines_learn_nothing(name, objective):
     assert not any(gradient.any() for gradient in by_hand(model, (words, lines)))
 
 
-def test_a_tile_of_rare_words_keeps_the_paths_that_fit():
+def test_a_tile_of_rare_words_keeps_the_paths_that_fit(monkeypatch):
+    monkeypatch.setattr(HierarchicalSoftmax, "TOP_NODES", 1)
     model = random_model(objective="hierarchical")
     words = torch.full((1, model.block_width), WORDS - 1)
     targets = model.targets((words, torch.zeros_like(words).double()))
-    steps = list(
-        zip(targets.output_rows[0].tolist(), targets.terms[0].labels.flatten().tolist(), strict=True)
-    )
-    whole = paths_of(COUNTS)[-1] * model.block_width
-    assert len(steps) < len(whole)
+    turns = targets.terms[0].labels[0, 0].flatten().tolist()
+    steps = list(zip(targets.output_rows[0, 1:].tolist(), turns, strict=False))
+    whole = paths_of(COUNTS)[-1][1:] * model.tile_width
+    assert 0 < len(steps) < len(whole)
     assert steps == whole[: len(steps)]
 
 

@@ -7,6 +7,8 @@ from collections.abc import Iterable, Iterator, Sequence
 
 UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
 """For a regular expression's class: Thai, Lao, Japanese and Chinese, which are written without spaces."""
+JOINERS = ("_", " ", "-", "")
+"""What tables put between the words of a phrase."""
 
 _TAG = r"[A-Z][A-Z0-9$_]*"
 _PREFIXED = re.compile(r"(.*[/:]|[a-z]{2,3}_)(.+)")

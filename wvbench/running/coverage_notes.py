@@ -10,13 +10,12 @@ from wvbench.catalog.suite import option
 from wvbench.core.choices import flag
 from wvbench.core.encoders import Encoder
 from wvbench.core.lookup import Lookup, Origin, phrase_words
-from wvbench.core.spelling import UNSPACED, key_options
+from wvbench.core.spelling import JOINERS, UNSPACED, key_options
 from wvbench.tasks.scores import RELIABLE_COVERAGE, SuiteResult
 
 POOR_COVERAGE = 0.5
 _LEAST_GAIN = 0.2
 """A cause is named if its fix finds this share of the missing words."""
-_JOINERS = ("_", " ", "-", "")
 _UNSEGMENTED = re.compile(f"[{UNSPACED}]{{5,}}")
 
 
@@ -73,7 +72,7 @@ def _fixes(missing: list[str], lookup: Lookup) -> Iterator[tuple[str, list[dict[
         joined = [changes | {"joiner": "_"}] * bool(spellings)
         yield "the keys carry a prefix or a tag", [changes, *joined]
     if len(phrases) >= _LEAST_GAIN * len(missing):
-        yield "phrases are stored with another joiner", [{"joiner": joiner} for joiner in _JOINERS]
+        yield "phrases are stored with another joiner", [{"joiner": joiner} for joiner in JOINERS]
         yield "terms of several words have no vector, but their words do", [{"phrases": "mean"}]
     if lookup.vectors.composer and lookup.protocol.unseen == "uncovered":
         yield "the model can compose the missing words", [{"unseen": "compose"}]

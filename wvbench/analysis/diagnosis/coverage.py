@@ -10,11 +10,11 @@ import numpy as np
 from wvbench.analysis.diagnosis.records import Cause, Fix, MissingWord
 from wvbench.core.choices import flag
 from wvbench.core.lookup import Lookup, Origin, key_options, phrase_words
+from wvbench.core.spelling import JOINERS
 from wvbench.running.evaluation import lookup_for
 from wvbench.tasks.loading import LoadedSuite
 from wvbench.tasks.needs import Available, Needs
 
-_JOINERS = ("_", " ", "-", "")
 _KEYS_SAMPLED = 40_000
 _WORDS_PER_STRIDE = 100  # so that a sample of the keys still meets about this many of the words
 
@@ -92,7 +92,7 @@ class Gaps:
             return {}
         stored = {
             joiner: (self._fixed(other_changes | {"joiner": joiner}).find(phrases).rows >= 0).sum()
-            for joiner in (self._lookup.protocol.joiner, *_JOINERS)
+            for joiner in (self._lookup.protocol.joiner, *JOINERS)
         }
         best = max(stored, key=stored.__getitem__)
         return {} if best == self._lookup.protocol.joiner else {"joiner": best}
