@@ -119,10 +119,10 @@ class HierarchicalSoftmax(nn.Module):
         totals, neighbours = predictions
         positives, top = torch.diag_embed(totals) if neighbours is None else neighbours, len(self.top_nodes)
         steps, weights = self._lower_steps(words.flatten(0, 1), positives.flatten(0, 1))
-        steps, weights = steps.unflatten(0, words.shape[:2]), weights.unflatten(0, words.shape[:2])
+        steps, weights = (torch.unflatten(values, 0, words.shape[:2]) for values in (steps, weights))
         rows = torch.cat([self.top_nodes.expand(len(words), -1), gather(self.nodes, steps).flatten(1)], 1)
         labels = gather(self.turns, steps)[..., None]
-        lower = Term(labels, weights, lambda outputs: outputs[:, top:].unflatten(1, (self.TILES, -1)))
+        lower = Term(labels, weights, lambda outputs: torch.unflatten(outputs[:, top:], 1, (self.TILES, -1)))
         return rows, [lower, self._top_term(words, positives)]
 
     def _top_term(self, words: Tensor, positives: Tensor) -> Term:
