@@ -16,6 +16,8 @@ from wvbench.tasks.tokens import tokenizer
     ],
 )
 def test_tokens(kind, text, tokens):
+    if kind == "jieba":
+        pytest.importorskip("jieba")
     assert tokenizer(kind, [text])(text) == tokens.split()
 
 

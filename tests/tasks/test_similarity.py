@@ -67,7 +67,7 @@ def test_the_interval_is_scipys_percentile_bootstrap(good_result):
         paired=True,
         method="percentile",
         n_resamples=1000,
-        rng=0,
+        random_state=0,  # the oldest SciPy that is supported has no `rng`
     ).confidence_interval
     assert good_result["wordsim353"].interval == pytest.approx(tuple(expected), abs=0.015)
 
