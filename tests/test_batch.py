@@ -45,7 +45,8 @@ def scored(monkeypatch):
 
 
 def saved(folder="out"):
-    return {path.name: Result.load(path) for path in sorted(Path(folder).glob("*.json"))}
+    """As in the product, hidden files do not count: a killed writer may leave its draft."""
+    return {path.name: Result.load(path) for path in sorted(Path(folder).glob("[!.]*.json"))}
 
 
 def test_files_of_one_name_never_overwrite_each_other(cli, files):
@@ -202,6 +203,20 @@ def test_a_lock_lets_one_in_at_a_time_and_leaves_no_file(tmp_path):
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(add_one, range(100)))
     assert (count.read_text(), list(tmp_path.iterdir())) == ("100", [count])
+
+
+def test_what_a_killed_writer_leaves_stops_no_rerun(cli, files):
+    cli("evaluate", *files, *QUICK, "--out", "out")
+    before = saved()
+    die_while_saving = (
+        "import os, sys; from wvbench.io.files import atomic, locked\n"
+        "with locked(sys.argv[1], wait=True), atomic(sys.argv[1]) as draft: draft.write_text('{'); os._exit(9)"
+    )
+    assert subprocess.run([sys.executable, "-c", die_while_saving, Path("out", min(before))]).returncode == 9
+    assert sorted(path.suffix for path in Path("out").glob(".*")) == [".json", ".lock"]
+    assert (saved(), len(wvbench.compare("out").models)) == (before, 2)
+    assert cli("evaluate", *files, "--suite", "men", "--out", "out").status == 0
+    assert [len(result.suites) for result in saved().values()] == [3, 3]
 
 
 def test_scores_of_a_file_that_changed_after_its_digest_are_not_saved(files, monkeypatch):

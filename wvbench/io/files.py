@@ -72,7 +72,8 @@ def locked(path: StrPath, *, wait: bool) -> Iterator[None]:
     """Keep other runs from a file or folder. If one has it, wait or refuse. A lock ends with its process."""
     from filelock import FileLock, Timeout
 
-    marker = _hidden_beside(Path(os.path.realpath(path)), "lock")
+    # A killed run leaves the marker behind, so it must not end like a result, which `*.json` would match.
+    marker = _hidden_beside(Path(f"{os.path.realpath(path)}.lock"), "busy")
     lock = FileLock(marker)
     with writing(path):
         marker.parent.mkdir(parents=True, exist_ok=True)
