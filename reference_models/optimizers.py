@@ -16,31 +16,34 @@ class RowOptimizer(nn.Module, ABC):
         """Gradients are multiplied by `gain`. `clip` is the longest that a row's may be; 0 sets no limit."""
         super().__init__()
         self.table, self.clip, self.gain = table.detach(), clip, gain
+        self._zeros = self.table.new_zeros(len(table))
 
     @abstractmethod
     def step(self, gradients: RowGradients, rate: Tensor) -> None:
         """Update the table at the learning rate `rate`. This overwrites the gradients."""
 
-    def _clipped(self, rows: Tensor, lengths: Tensor, scales: Tensor) -> Tensor:
-        """Lower the scales of gradients of these lengths, so that no row's sum is longer than `clip`."""
+    def _clipped(self, rows: Tensor, lengths: Tensor, divisors: Tensor) -> Tensor:
+        """Raise the divisors of gradients of these lengths, so that no row's sum is longer than `clip`."""
         if not self.clip:
-            return scales
+            return divisors
         # The sum of the lengths is an upper bound on the length of the sum, and far cheaper to compute.
-        totals = lengths.new_empty(len(self.table)).scatter_(0, rows, 0).scatter_add_(0, rows, lengths)
-        return torch.minimum(scales, self.clip / totals.index_select(0, rows))
+        totals = self._zeros.scatter_add_(0, rows, lengths).index_select(0, rows)
+        self._zeros.scatter_(0, rows, 0)
+        return divisors.clamp_(min=totals.mul_(self.gain / self.clip))
 
 
 class SGD(RowOptimizer):
     """The same step size for every row, as in the original word2vec."""
 
-    def scales(self, rows: Tensor, lengths: Tensor) -> Tensor:
-        return torch.full_like(lengths, self.gain)
+    def divisors(self, rows: Tensor, lengths: Tensor) -> Tensor:
+        return torch.ones_like(lengths)
 
     def step(self, gradients: RowGradients, rate: Tensor) -> None:
         rows, values = gradients
         lengths = vector_norm(values, dim=1)
-        sizes = self._clipped(rows, lengths, self.scales(rows, lengths)).mul_(-rate)
-        self.table.index_add_(0, rows, values.mul_(sizes[:, None]))
+        divisors = self._clipped(rows, lengths, self.divisors(rows, lengths))
+        sizes = torch.div(rate * -self.gain, divisors, out=divisors)
+        self.table.index_add_(0, rows, values.mul_(sizes.unsqueeze_(1)))
 
 
 class Adagrad(SGD):
@@ -57,9 +60,9 @@ class Adagrad(SGD):
         super().__init__(table, clip, gain)
         self.register_buffer("squares", self.table.new_ones(len(table)))
 
-    def scales(self, rows: Tensor, lengths: Tensor) -> Tensor:
+    def divisors(self, rows: Tensor, lengths: Tensor) -> Tensor:
         self.squares.scatter_add_(0, rows, lengths.square().mul_(self.gain**2 / self.START))
-        return self.squares.index_select(0, rows).rsqrt_().mul_(self.gain)
+        return self.squares.index_select(0, rows).sqrt_()
 
 
 class Adam(RowOptimizer):
@@ -79,7 +82,7 @@ class Adam(RowOptimizer):
     def step(self, gradients: RowGradients, rate: Tensor) -> None:
         rows, values = gradients
         lengths = vector_norm(values, dim=1)
-        values.mul_(self._clipped(rows, lengths, torch.full_like(lengths, self.gain))[:, None])
+        values.mul_(self.gain / self._clipped(rows, lengths, torch.ones_like(lengths))[:, None])
         # A row may occur many times in a batch. Each occurrence gets the summed gradient, so that all of
         # them write the same new values.
         places = torch.arange(len(rows), device=rows.device)

@@ -9,9 +9,11 @@ from threading import Semaphore
 import torch
 from torch import Tensor
 
-from reference_models.models.base import Blocks, Model
+from reference_models.models.base import Blocks, Model, Targets
 from reference_models.optimizers import RowOptimizer
 from reference_models.tables import RowGradients
+
+TARGETS_AT_ONCE = 4
 
 
 @dataclass
@@ -54,8 +56,9 @@ class ThreadedSteps(Steps):
             pending: list[RowGradients] = []
             try:
                 # One extra round applies the gradients of the last batches.
-                for number in range(thread, len(batches) + self.threads, self.threads):
-                    targets = self.model.targets(batches[number % len(batches)])
+                numbers = range(thread, len(batches) + self.threads, self.threads)
+                own = self._targets([batches[number % len(batches)] for number in numbers])
+                for number, targets in zip(numbers, own, strict=True):
                     with at_output.turn(thread):
                         if pending:
                             self.output_optimizer.step(pending.pop(), rates[number - self.threads])
@@ -72,6 +75,12 @@ class ThreadedSteps(Steps):
 
         with ThreadPoolExecutor(self.threads) as pool:
             list(pool.map(work, range(self.threads)))
+
+    def _targets(self, batches: list[Blocks]) -> Iterator[Targets]:
+        """Made for a few batches at once, since threads wait for the GIL at each small operation."""
+        for start in range(0, len(batches), TARGETS_AT_ONCE):
+            words, numbers = zip(*batches[start : start + TARGETS_AT_ONCE], strict=True)
+            yield from self.model.targets((torch.cat(words), torch.cat(numbers))).split(list(map(len, words)))
 
 
 class _Turns:

@@ -1,5 +1,6 @@
 """Reading rows of a table, and sending gradients back to them."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import torch
@@ -22,10 +23,16 @@ def gather(table: Tensor, rows: Tensor) -> Tensor:
     """`table[rows]`, but faster."""
     flat = rows.reshape(-1)
     if table.is_cpu and table.ndim == 2:  # as bags of one row each, since that kernel prefetches
-        found = torch.embedding_bag(table, flat, torch.arange(len(flat)))[0]
+        found = torch.embedding_bag(table, flat, _count_to(flat.numel()))[0]
     else:
         found = table.index_select(0, flat)
     return found.view(rows.shape + table.shape[1:])
+
+
+@lru_cache(maxsize=16)
+def _count_to(end: int) -> Tensor:
+    with torch.inference_mode(False):  # autograd may meet it later
+        return torch.arange(end)
 
 
 class Bags(nn.Module):

@@ -42,6 +42,10 @@ class Term(NamedTuple):
     reuses_outputs: bool = False
     """Whether an earlier term has its output rows too. Every term has all the hidden vectors."""
 
+    def split(self, sizes: list[int]) -> list["Term"]:
+        parts = _split([self.labels.expand_as(self.weights), self.weights], sizes)
+        return [self._replace(labels=labels, weights=weights) for labels, weights in parts]
+
 
 class Targets(NamedTuple):
     """What a batch should predict. None of it depends on the tables."""
@@ -55,6 +59,20 @@ class Targets(NamedTuple):
     """Its sum is the number of predictions, over which the loss is averaged."""
     mix: Tensor | None = None
     """[..., inputs, inputs]: if given, the hidden vectors are `mix @ inputs`, and not the inputs."""
+
+    def split(self, sizes: list[int]) -> list["Targets"]:
+        """The targets of batches of so many blocks each."""
+        mixes = [] if self.mix is None else [self.mix]
+        parts = _split([self.input_rows, self.output_rows, self.predictions, *mixes], sizes)
+        terms = zip(*(term.split(sizes) for term in self.terms), strict=True)
+        return [
+            Targets(input_rows, output_rows, list(own_terms), *rest)
+            for (input_rows, output_rows, *rest), own_terms in zip(parts, terms, strict=True)
+        ]
+
+
+def _split(tensors: list[Tensor], sizes: list[int]) -> Iterator[tuple[Tensor, ...]]:
+    return zip(*(values.split_with_sizes(sizes) for values in tensors), strict=True)
 
 
 class Model(nn.Module, ABC):

@@ -17,7 +17,6 @@ from reference_models.models.huffman import huffman_paths
 from reference_models.models.tiles import keep_chances
 from reference_models.settings import Settings
 from reference_models.tables import gather
-from wvbench.core.devices import product
 
 NOISE_POWER = 0.75
 
@@ -76,79 +75,70 @@ def _columns(grid: Tensor) -> Tensor:
 class HierarchicalSoftmax(nn.Module):
     """Words are the leaves of a Huffman tree, and a word is predicted by each turn on the path to it.
 
-    Each inner node has an output row. The few nodes at the top lie on most paths, so a whole block of tiles
-    shares one copy of them. Below those, a tile lists its words' paths one after another in a fixed number of
-    slots, a little above the average need. In a tile that needs more, the last path is cut short.
+    Each inner node has an output row. A node near the root lies on many paths and says little about any word,
+    so such nodes are subsampled, as frequent words are. Whether a node is kept never depends on the turn that
+    is taken there, so it learns the same probabilities.
+
+    A tile lists the kept parts of its words' paths one after another in a fixed number of slots, a little
+    above the average need. In a tile that needs more, the last path is cut short.
     """
 
-    TILES, TOP_NODES, SPARE_SLOTS = 8, 64, 0.06
-    top_nodes: Tensor
-    exits: Tensor
-    top_paths: Tensor
+    TILES, DRAWS, SPARE_SLOTS = 8, 32, 0.06
+    LEAST_SAMPLE = 8
+    """Divided by the number of words. In a small tree, a lower `sample` would thin out every node."""
     nodes: Tensor
     turns: Tensor
-    starts: Tensor
+    ends: Tensor
     lengths: Tensor
+    draws: Tensor
     slots: Tensor
 
     def __init__(self, counts: NDArray[np.int64], settings: Settings, tile_width: int) -> None:
         super().__init__()
         self.block_shape = self.TILES, tile_width
         kept = counts * keep_chances(counts, settings.sample)
-        nodes, turns, lengths = map(torch.from_numpy, huffman_paths(kept))
-        self.questions = float(np.average(lengths, weights=kept))
-        top, owners = min(self.TOP_NODES, len(counts) - 1), torch.repeat_interleave(lengths)
-        is_top = nodes < top
-        top_lengths = owners[is_top].bincount()
+        nodes, turns, whole_lengths = huffman_paths(kept)
+        visits = np.bincount(nodes, np.repeat(kept, whole_lengths))
+        sample = settings.sample and max(settings.sample, self.LEAST_SAMPLE / len(counts))
+        chances = keep_chances(visits, sample * kept.sum() / visits.sum())[nodes]
 
-        # Words that leave the top by the same turn have the same path through it. For each such exit,
-        # `top_paths` marks the nodes on that path, and then those at which it turns right.
-        exits = (2 * nodes + turns)[lengths.cumsum(0) - lengths + top_lengths - 1]
-        top_paths = torch.zeros(2 * top, 2 * top)
-        top_paths[exits[owners[is_top]], nodes[is_top]] = 1
-        top_paths[exits[owners[is_top]], top + nodes[is_top]] = turns[is_top].float()
-        _add_constants(self, top_nodes=torch.arange(top), exits=exits, top_paths=top_paths)
-
-        lengths = lengths - top_lengths
-        slot_count = math.ceil(tile_width * np.average(lengths, weights=kept) * (1 + self.SPARE_SLOTS))
-        nodes, turns = pad(nodes[~is_top], (0, 1)), pad(turns[~is_top].float(), (0, 1))  # for spare slots
-        starts, slots = lengths.cumsum(0) - lengths, torch.arange(max(1, slot_count))
-        _add_constants(self, nodes=nodes, turns=turns, starts=starts, lengths=lengths, slots=slots)
+        # Tiles fall at random on the text, so a word's place in its block serves as its random draw. Chances
+        # rise along a path, so each draw keeps some last steps of it. `lengths` is [word, draw]: how many.
+        ends, draws = whole_lengths.cumsum(), np.arange(self.DRAWS) / self.DRAWS
+        lengths = np.stack([np.add.reduceat(chances > draw, ends - whole_lengths) for draw in draws], 1)
+        places = torch.arange(self.TILES * tile_width).view(tile_width, self.TILES).T.contiguous()
+        self.questions = float(np.average(lengths.mean(1), weights=kept))
+        _add_constants(
+            self,
+            nodes=torch.from_numpy(nodes),
+            turns=torch.from_numpy(turns).float(),
+            ends=torch.from_numpy(ends),
+            lengths=torch.from_numpy(lengths.astype(np.uint8)).view(-1),
+            draws=places * self.DRAWS // places.numel(),
+            slots=torch.arange(math.ceil(tile_width * self.questions * (1 + self.SPARE_SLOTS))),
+        )
 
     def forward(self, words: Tensor, predictions: Predictions) -> tuple[Tensor, list[Term]]:
         totals, neighbours = predictions
-        positives, top = torch.diag_embed(totals) if neighbours is None else neighbours, len(self.top_nodes)
-        steps, weights = self._lower_steps(words.flatten(0, 1), positives.flatten(0, 1))
-        steps, weights = (torch.unflatten(values, 0, words.shape[:2]) for values in (steps, weights))
-        rows = torch.cat([self.top_nodes.expand(len(words), -1), gather(self.nodes, steps).flatten(1)], 1)
-        labels = gather(self.turns, steps)[..., None]
-        lower = Term(labels, weights, lambda outputs: torch.unflatten(outputs[:, top:], 1, (self.TILES, -1)))
-        return rows, [lower, self._top_term(words, positives)]
+        positives = torch.diag_embed(totals) if neighbours is None else neighbours
+        steps, owners = self._fill_slots(words)
+        positives = pad(positives, (0, 0, 0, 1))
+        first_rows = torch.arange(0, math.prod(positives.shape[:3]), positives.shape[2], device=words.device)
+        weights = gather(positives.flatten(0, 2), owners.add_(first_rows.view(-1, self.TILES, 1)))
+        return gather(self.nodes, steps), [Term(gather(self.turns, steps)[..., None], weights)]
 
-    def _top_term(self, words: Tensor, positives: Tensor) -> Term:
-        """A node's label is the share of a hidden vector's predictions that turn right there."""
-        top = len(self.top_nodes)
-        sums = positives.new_empty(len(words), 2 * top, *self.block_shape)
-        product(gather(self.top_paths, gather(self.exits, words)).mT, positives, out=sums.transpose(1, 2))
-        weights, right_turns = sums.flatten(2).chunk(2, 1)
-        labels = right_turns.div_(weights.clamp(min=1e-9))
-        return Term(labels, weights, lambda outputs: outputs[:, :top], lambda hidden: hidden.flatten(1, 2))
+    def _fill_slots(self, words: Tensor) -> tuple[Tensor, Tensor]:
+        """For each slot of each tile, its place in `nodes`, and which of the tile's words it belongs to.
 
-    def _lower_steps(self, tiles: Tensor, positives: Tensor) -> tuple[Tensor, Tensor]:
-        """For each slot of each tile, its place in `nodes`, and its weight for each hidden vector."""
-        (count, width), slot_count = tiles.shape, len(self.slots)
-        lengths = gather(self.lengths, tiles)
-        ends = lengths.cumsum(1)
-        # Which word of the tile each slot belongs to. Spare slots get `width`, a word that nothing predicts.
-        path_ends = tiles.new_zeros(count, slot_count + 1)
-        path_ends.scatter_add_(1, ends.clamp(max=slot_count), torch.ones_like(ends))
-        owners = path_ends[:, :slot_count].cumsum(1)
-        shifts = pad(gather(self.starts, tiles) - (ends - lengths), (0, 1))
-        steps = (shifts.gather(1, owners) + self.slots).clamp_(max=len(self.nodes) - 1)
-
-        positives = pad(positives, (0, 0, 0, 1)).flatten(0, 1)
-        first_rows = torch.arange(0, len(positives), width + 1, device=tiles.device)
-        return steps, gather(positives, owners.add_(first_rows[:, None]))
+        A spare slot belongs to the place after the tile's last, a word that nothing predicts.
+        """
+        slot_count = len(self.slots)
+        last_slots = gather(self.lengths, torch.add(self.draws, words, alpha=self.DRAWS)).cumsum(-1)
+        path_ends = words.new_zeros(*words.shape[:2], slot_count + 1)
+        path_ends.scatter_add_(-1, last_slots.clamp(max=slot_count), torch.ones_like(words))
+        owners = path_ends[..., :slot_count].cumsum(-1)
+        shifts = pad(gather(self.ends, words).sub_(last_slots), (0, 1))
+        return shifts.gather(-1, owners).add_(self.slots).clamp_(max=len(self.nodes) - 1), owners
 
 
 OBJECTIVES: dict[str, type[NegativeSampling | HierarchicalSoftmax]] = {

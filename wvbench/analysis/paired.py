@@ -1,7 +1,8 @@
 """The difference between two models on the items that both cover."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Self
@@ -11,10 +12,11 @@ import numpy as np
 from wvbench.core import stats
 from wvbench.core.protocol import Protocol
 from wvbench.core.stats import Array
+from wvbench.core.threads import map_in_threads
 from wvbench.tasks.outcomes import Outcomes
 from wvbench.tasks.scores import believable
 
-_CELLS_AT_ONCE = 2**22  # model pairs x items
+_CELLS_AT_ONCE = 2**23  # model pairs x items
 
 
 @dataclass(frozen=True)
@@ -59,14 +61,25 @@ class Rivals:
     """
 
     def __init__(self, models: Sequence[Outcomes]) -> None:
-        self.models = models
+        self.models, self.covered = models, np.array([model.covered for model in models])
         firsts: dict[bytes, int] = {}
-        self.group = [
-            firsts.setdefault(model.covered.tobytes(), number) for number, model in enumerate(models)
-        ]
+        self.group = [firsts.setdefault(mask.tobytes(), number) for number, mask in enumerate(self.covered)]
 
     def shared(self, first: int, second: int) -> Array:
-        return np.asarray(self.models[first].covered & self.models[second].covered)
+        return np.asarray(self.covered[first] & self.covered[second])
+
+    def scores(self, pairs: Iterable[tuple[int, int]], join: np.ufunc) -> dict[int, dict[int, float]]:
+        """By model and its rival's group, the score on the items that `join` makes of both coverages."""
+        met = defaultdict(set)
+        for first, second in pairs:
+            met[first].add(self.group[second])
+            met[second].add(self.group[first])
+
+        def scores_of(model: int) -> dict[int, float]:
+            masks = join(self.covered[model], self.covered[list(met[model])])
+            return dict(zip(met[model], self.models[model].scores(masks).tolist(), strict=True))
+
+        return dict(zip(met, map_in_threads(scores_of, met), strict=True))
 
     def differences(
         self,
@@ -77,19 +90,16 @@ class Rivals:
     ) -> list[Difference]:
         """`advance` is given each share of the work as it is done."""
 
-        @cache
-        def score(model: int, group: int) -> float:
-            return self.models[model].score(self.shared(model, group))
+        group, score = self.group, self.scores(pairs, np.logical_and)
 
         @cache
         def counts(group: int, other: int) -> tuple[int, int]:
             shared = self.shared(group, other)
-            return int(shared.sum()), self.models[group].independent_items(shared)
+            return int(np.count_nonzero(shared)), self.models[group].independent_items(shared)
 
-        group = self.group
         return [
             Difference.of(
-                direction * (score(first, group[second]) - score(second, group[first])),
+                direction * (score[first][group[second]] - score[second][group[first]]),
                 error,
                 *counts(group[first], group[second]),
             )
@@ -116,13 +126,21 @@ class Rivals:
             ]
 
         terms = np.array([rows_of(*pair) for pair in pairs])
-        rivals = [(self.models[first], self.models[second]) for first, second in rows]
-        leads = np.empty((len(rivals), protocol.resamples), np.float32)
+        leads = np.empty((len(rows), protocol.resamples), np.float32)
         step = max(1, _CELLS_AT_ONCE // max(len(self.models[0].covered), protocol.resamples))
-        for start in range(0, len(rivals), step):
-            batch = rivals[start : start + step]
-            leads[start : start + step] = self.models[0].resampled_differences(batch, protocol)
-            advance(len(batch) / len(rivals))
+
+        def square_of(term: tuple[int, int]) -> list[int]:
+            """Sorted by this, a batch holds few models, each against many others."""
+            groups = sorted(self.group[model] for model in term)
+            return [group // math.isqrt(step) for group in groups] + groups
+
+        def resample(batch: list[tuple[int, int]]) -> None:
+            rivals = [(self.models[first], self.models[second]) for first, second in batch]
+            leads[[rows[term] for term in batch]] = self.models[0].resampled_differences(rivals, protocol)
+            advance(len(batch) / len(rows))
+
+        ordered = sorted(rows, key=square_of)
+        map_in_threads(resample, [ordered[start : start + step] for start in range(0, len(rows), step)])
         errors = []
         for start in range(0, len(terms), step):
             one, between, other = leads[terms[start : start + step].T]

@@ -1,5 +1,7 @@
 """The `wvbench` command. Each module in `commands` is one subcommand, whose function is `run`."""
 
+import atexit
+import gc
 import pkgutil
 import sys
 import traceback
@@ -25,6 +27,7 @@ from wvbench.core.errors import (
 from wvbench.core.signals import ending_cleanly
 
 BAD_INPUT, INTERNAL_ERROR = 2, 3
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 
 def build_app(wanted: str | None = None) -> typer.Typer:
@@ -47,6 +50,10 @@ def build_app(wanted: str | None = None) -> typer.Typer:
 
 
 def main(arguments: list[str] | None = None) -> None:
+    if arguments is None:  # the process is ours
+        # Imports and vocabularies make many lasting objects, which are not worth searching for garbage.
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+        atexit.register(gc.freeze)
     words = sys.argv[1:] if arguments is None else arguments
     command = next((word for word in words if not word.startswith("-")), None)
     with ending_cleanly(), safe_stderr(), warnings.catch_warnings(), printing_logs():

@@ -50,4 +50,5 @@ def product(left: Tensor, right: Tensor, out: Tensor | None = None) -> Tensor:
         return left @ right if out is None else out.copy_(left @ right)
     target = None if out is None else out.numpy()
     with np.errstate(all="ignore"):  # as torch does; callers notice what is not finite
-        return torch.from_numpy(np.matmul(left.detach().numpy(), right.detach().numpy(), out=target))
+        found = np.matmul(left.numpy(force=True), right.numpy(force=True), out=target)
+    return torch.from_numpy(found) if out is None else out

@@ -17,6 +17,7 @@ SIGNIFICANCE = 0.05
 MIN_PAIRS = 3
 MIN_ITEMS = 10  # with fewer independent items, a bootstrap says nothing of how a score would vary
 _MOST_CLUSTERS = 20_000
+_FEW_ITEMS = 150
 _CHUNK = 2**18  # numbers in one slice of a resampling table, so that it stays in cache
 
 
@@ -80,7 +81,11 @@ def pearson(x: Array, y: Array, counts: Array | None = None) -> Array:
     counts = np.ones(x.shape[-1]) if counts is None else counts
     total = counts.sum(axis=-1, keepdims=True).clip(min=1)
     x, y = (values - values[..., :1] for values in (x, y))  # so that a constant is exactly zero
-    x, y = (values - np.vecdot(counts, values)[..., None] / total for values in (x, y))
+    return _correlation(*(values - np.vecdot(counts, values)[..., None] / total for values in (x, y)), counts)
+
+
+def _correlation(x: Array, y: Array, counts: Array) -> Array:
+    """Of values that are centred already."""
     weighted = counts * x
     spread = np.sqrt(np.vecdot(weighted, x)) * np.sqrt(np.vecdot(counts * y, y))
     return np.asarray(ratio(np.vecdot(weighted, y), spread).clip(-1, 1))
@@ -91,7 +96,8 @@ def spearman(x: Array, y: Array, counts: Array | None = None) -> Array:
     if len(x) < MIN_PAIRS:
         return pearson(x, y, counts)
     weights = np.ones(len(x)) if counts is None else counts
-    return pearson(Ranking(x).below(weights), Ranking(y).below(weights), counts)
+    middle = weights.sum(axis=-1, keepdims=True) / 2
+    return _correlation(Ranking(x).below(weights) - middle, Ranking(y).below(weights) - middle, weights)
 
 
 def pearson_influence(x: Array, y: Array) -> Array:
@@ -100,16 +106,23 @@ def pearson_influence(x: Array, y: Array) -> Array:
     return np.asarray((u * v - np.mean(u * v) / 2 * (u * u + v * v)) / len(x))
 
 
-def spearman_influence(x: Array, y: Array) -> Array:
-    """As `pearson_influence`, counting also how the draw moves the other items' ranks."""
-    rankings = Ranking(x), Ranking(y)
-    ranks = np.array([ranking.below(np.ones(len(x))) for ranking in rankings])
-    spreads = ranks.std(axis=1, keepdims=True)
-    u, v = ratio(ranks - len(x) / 2, spreads)
-    rho = np.mean(u * v)
-    through_ranks = rankings[0].below(v - rho * u) / spreads[0] + rankings[1].below(u - rho * v) / spreads[1]
-    influence = pearson_influence(u, v) - through_ranks / len(x)
-    return np.asarray(influence - influence.mean())
+def spearman_influence(x: Array, y: Array, kept: Array | None = None) -> Array:
+    """As `pearson_influence`, counting also how the draw moves the other items' ranks.
+
+    With `kept`, rows of ones and zeros, it is a row for each of those choices of items.
+    """
+    kept = np.ones(len(x)) if kept is None else kept
+    count, rankings = kept.sum(axis=-1, keepdims=True), (Ranking(x), Ranking(y))
+    u, v = ((ranking.below(kept) - count / 2) * kept for ranking in rankings)
+    spreads = np.sqrt(np.array([np.vecdot(u, u), np.vecdot(v, v)])[..., None] / count)
+    u_scale, v_scale = 1 / np.where(spreads > 0, spreads, np.inf)
+    u, v = u * u_scale, v * v_scale
+    rho = np.vecdot(u, v)[..., None] / count
+    u_pull, v_pull = v - rho * u, u - rho * v
+    influence = (u * u_pull + v * v_pull) / 2
+    influence -= rankings[0].below(u_pull) * u_scale + rankings[1].below(v_pull) * v_scale
+    influence -= np.vecdot(influence, kept)[..., None] / count
+    return np.asarray(influence * kept * np.where(spreads.all(axis=0), 1 / count, np.nan))
 
 
 def ranks(values: Array) -> Array:
@@ -131,10 +144,18 @@ class Ranking:
 
     def below(self, weights: Array) -> Array:
         """The weight of the items below each item, plus half that of its ties: with ones, its rank."""
-        running = np.zeros((*weights.shape[:-1], weights.shape[-1] + 1), weights.dtype)
-        np.cumsum(weights.take(self.order, -1), axis=-1, out=running[..., 1:])
-        edges = running.take(self.bounds, -1)
-        return np.asarray(((edges[..., :-1] + edges[..., 1:]) / 2).take(self.tie_group, -1))
+        if len(self.order) <= min(_FEW_ITEMS, weights.size // _FEW_ITEMS):  # then one product is quicker
+            halves = (np.sign(self.tie_group - self.tie_group[:, None]) + 1) / 2
+            return np.asarray(weights @ halves.astype(weights.dtype))
+        ordered = weights.take(self.order, -1)
+        # One sum through all the rows is quicker than one for each, and lets other threads run.
+        running = np.cumsum(ordered).reshape(ordered.shape)
+        running -= running[..., :1] - ordered[..., :1]
+        if len(self.bounds) > len(self.order):  # there are no ties
+            return np.asarray((running - ordered / 2).take(self.tie_group, -1))
+        ends = running.take(self.bounds[1:] - 1, -1)
+        ends[..., 1:] += ends[..., :-1].copy()
+        return np.asarray((ends / 2).take(self.tie_group, -1))
 
 
 def standard_error(replicates: Array) -> Array:

@@ -1,7 +1,8 @@
 """Each item's outcome: all that comparing and gating need to know of a suite."""
 
 from abc import abstractmethod
-from collections.abc import Hashable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -41,6 +42,10 @@ class Outcomes(BaseModel):
     @abstractmethod
     def columns(self) -> dict[str, Any]:
         """The items as the columns of a table."""
+
+    def scores(self, masks: Array) -> Array:
+        """`score` on each row of masks."""
+        return np.array([self.score(mask) for mask in masks])
 
     def clusters(self) -> Array:
         """A number from 0 for each item. Dependent items share one, and are drawn together."""
@@ -137,3 +142,11 @@ class UnreadOutcomes(Outcomes):
 
     def columns(self) -> dict[str, Any]:
         return {}
+
+
+def equal_places(keys: Iterable[Hashable]) -> list[list[int]]:
+    """The places of each distinct key."""
+    places = defaultdict(list)
+    for place, key in enumerate(keys):
+        places[key].append(place)
+    return list(places.values())

@@ -7,6 +7,8 @@ from functools import cache
 from itertools import combinations
 from typing import Literal
 
+import numpy as np
+
 from wvbench.analysis.paired import Rivals
 from wvbench.core import stats
 from wvbench.results import Result
@@ -81,9 +83,11 @@ def paired_tests(
     def at_worst(model: int, other: int) -> float:
         return items[model].score_at_worst(items[model].covered | items[other].covered, scale.worst)
 
-    @cache
-    def on_either(model: int, other: int) -> float:
-        return items[model].score(items[model].covered | items[other].covered)
+    def covers_less(one: int, other: int) -> bool:
+        return stats.exceeds(coverage[other] - coverage[one], COVERAGE_GAP)
+
+    unequal = [pair for pair in pairs if covers_less(*pair) or covers_less(*reversed(pair))]
+    on_either = rivals.scores(unequal, np.logical_or)
 
     @cache
     def lost_sections(one: int, other: int) -> list[str]:
@@ -95,8 +99,8 @@ def paired_tests(
             first, second, gap = second, first, gap.reversed()
         is_real = p is not None and p < stats.SIGNIFICANCE
         verdict: Literal["win", "tie", "undecided"] = "win" if is_real else "tie"
-        if gap.lead and stats.exceeds(coverage[second] - coverage[first], COVERAGE_GAP):
-            lead = at_worst(first, group[second]) - on_either(second, group[first])
+        if gap.lead and covers_less(first, second):
+            lead = at_worst(first, group[second]) - on_either[second][group[first]]
             verdict = verdict if scale.direction * lead > 0 else "undecided"
         pool = pools[first], pools[second]
         tests.append(

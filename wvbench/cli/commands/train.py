@@ -1,4 +1,3 @@
-import gc
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -24,13 +23,7 @@ def run(
     force: Force = False,
 ) -> None:
     """Train skip-gram, CBOW or GloVe vectors on a corpus. Any --suite is scored after each epoch."""
-    # Importing torch makes many lasting objects, and searching them for garbage would slow the start.
-    gc.disable()
-    try:
-        from reference_models import train
-    finally:
-        gc.freeze()
-        gc.enable()
+    from reference_models import train
 
     vectors = train(
         corpus,

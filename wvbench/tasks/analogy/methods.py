@@ -15,7 +15,7 @@ class Method:
     """A score, on similarities that are shifted to cosine + 1 and so are never negative."""
 
     of_pair: Callable[[Array, Array], Array]
-    """From the similarities to a and to b. It may overwrite them."""
+    """From the similarities to a and to b, as a new array."""
     join: np.ufunc
     """From that term and the similarity to c."""
     published: Callable[[Array], Array]
@@ -24,7 +24,8 @@ class Method:
     """The most that each row's joined values can be, from the similarities to a and to b and c together."""
 
     def score(self, a: Array, b: Array, c: Array) -> Array:
-        return np.asarray(self.join(self.of_pair(a, b), c))
+        of_pair = self.of_pair(a, b)
+        return np.asarray(self.join(of_pair, c, out=of_pair))
 
     def of_cosines(self, a: Array, b: Array, c: Array) -> Array:
         return self.published(self.score(a + 1, b + 1, c + 1))
@@ -33,13 +34,13 @@ class Method:
 def methods(epsilon: float) -> dict[str, Method]:
     return {
         "3cosadd": Method(
-            lambda a, b: np.subtract(b, a, out=b),
+            lambda a, b: b - a,
             np.add,
             lambda score: score - 1,
             lambda a, total: _peaks(total - a),
         ),
         "3cosmul": Method(
-            lambda a, b: np.divide(b, np.add(a, np.float32(2 * epsilon), out=a), out=b),
+            lambda a, b: np.divide(b, bottom := a + np.float32(2 * epsilon), out=bottom),
             np.multiply,
             lambda score: score / 2,
             lambda a, total: _peaks(_square_over(total, a + np.float32(2 * epsilon))) / 4,

@@ -37,9 +37,23 @@ class _Block:
     """GROUP x groups: each candidate's row, rising within a group."""
     _gathered: int = 0
 
+    def peaks(self, pairs: tuple[Array, Array], chosen: Sequence[Method]) -> tuple[Array, Array]:
+        """Over each group, the highest similarity of each word, and each method's highest term of each pair."""
+        groups = self.table.shape[2]
+        lines, members = self.table.reshape(-1, groups), np.arange(GROUP)[:, None]
+        of_pairs = np.empty((len(chosen), len(pairs[0]), groups), np.float32)
+        step = max(1, _CACHE // self.table[0].size)
+        for first in range(0, len(pairs[0]), step):
+            part = slice(first, first + step)
+            # GROUP x pairs x groups, since NumPy reduces the first axis several times faster than the second.
+            a, b = (lines.take(words[part] * GROUP + members, axis=0) for words in pairs)
+            for method, peaks in zip(chosen, of_pairs, strict=True):
+                np.fmax.reduce(method.of_pair(a, b), out=peaks[part])
+        return np.fmax.reduce(self.table, axis=1), of_pairs
+
     def members(self, words: Array, groups: Array) -> Array:
         """Each word's similarities to the members of its group."""
-        self._gathered += len(words) * GROUP
+        self._gathered += words.size * GROUP
         if self._gathered < self.table.size // 8:
             return np.asarray(self.table[words, :, groups])
         return np.asarray(self._by_group.take(words * self.table.shape[2] + groups, axis=0))
@@ -74,13 +88,15 @@ class Search:
         a, b, _ = questions.T
         keys, pair = np.unique(a * len(self._queries) + b, return_inverse=True)
         pairs = np.divmod(keys, len(self._queries))
+        floors = np.full((len(chosen), len(questions)), -np.inf, np.float32)
 
         def scan_table(starts: range) -> list[tuple[Array, Array]]:
-            leaders = [_Leaders(method, questions, pairs, pair) for method in chosen]
+            leaders = [_Leaders(method, questions, pair) for method in chosen]
             for block in self._blocks(starts):
-                peaks = np.fmax.reduce(block.table, axis=1)
-                for leader in leaders:
-                    leader.update(block, peaks)
+                word_peaks, pair_peaks = block.peaks(pairs, chosen)
+                for leader, floor, peaks in zip(leaders, floors, pair_peaks, strict=True):
+                    leader.update(block, word_peaks, peaks)
+                    leader.share(floor)
                 advance()
             return [(leader.scores, leader.rows) for leader in leaders]
 
@@ -174,58 +190,62 @@ def _leading_directions(unit: Matrix, count: int) -> Matrix:
 class _Leaders:
     """One method's best candidate so far for each question."""
 
-    def __init__(self, method: Method, questions: Array, pairs: tuple[Array, Array], pair: Array) -> None:
-        self._method, self._questions, self._pairs, self._pair = method, questions, pairs, pair
+    def __init__(self, method: Method, questions: Array, pair: Array) -> None:
+        self._method, self._words, self._pair = method, np.ascontiguousarray(questions.T), pair
         self.scores = np.full(len(questions), -np.inf, np.float32)
         self.rows = np.full(len(questions), -1)
 
-    def update(self, block: _Block, peaks: Array) -> None:
+    def update(self, block: _Block, word_peaks: Array, pair_peaks: Array) -> None:
         """Blocks must come in the order of their rows, since a later one has to do better than tie."""
-        groups = peaks.shape[1]
-        pair_peaks = self._pair_peaks(block.table)
+        groups = word_peaks.shape[1]
         if (self.rows < 0).all():
-            self._start_near_c(block, peaks)
-        step = max(1, 2 * _CACHE // groups)
+            self._start_near_c(block, word_peaks)
+        step, waiting = max(1, 2 * _CACHE // groups), []
         for first in range(0, len(self.scores), step):
             part = slice(first, first + step)
-            bounds = pair_peaks[self._pair[part]]
-            self._method.join(bounds, peaks[self._questions[part, 2]], out=bounds)
-            alive = bounds > self.scores[part, None]
-            if np.count_nonzero(alive) > 16 * len(bounds):
+            bounds = pair_peaks.take(self._pair[part], axis=0)
+            self._method.join(bounds, word_peaks.take(self._words[2, part], axis=0), out=bounds)
+            alive = np.flatnonzero(bounds > self.scores[part, None])
+            if len(alive) > 16 * len(bounds):
                 # Each question's most promising group raises its best score, which rules most others out.
-                promising = np.where(alive, bounds, -np.inf).argmax(axis=1)
+                promising = np.fmax(bounds, -np.inf).argmax(axis=1)
                 self._look_into(block, np.arange(len(bounds)) + first, promising)
-                alive &= bounds >= self.scores[part, None]
-            question, group = np.divmod(np.flatnonzero(alive), groups)
-            for at in range(0, len(question), _CACHE // GROUP):
-                some = slice(at, at + _CACHE // GROUP)
-                self._look_into(block, question[some] + first, group[some])
+                alive = alive[bounds.take(alive) >= self.scores[alive // groups + first]]
+            waiting.append(alive + first * groups)
+            if first + step >= len(self.scores) or sum(map(len, waiting)) > _CACHE:
+                self._look_into(block, *np.divmod(np.concatenate(waiting), groups))
+                waiting.clear()
 
-    def _start_near_c(self, block: _Block, peaks: Array) -> None:
+    def share(self, floor: Array) -> None:
+        """Raise the floor that all threads share to just under the best scores, and those scores to it.
+
+        A score that was raised is no longer that of its row, but it loses to the thread that set the floor.
+        """
+        np.maximum(floor, np.nextafter(self.scores, -np.inf), out=floor)
+        np.maximum(self.scores, floor, out=self.scores)
+
+    def _start_near_c(self, block: _Block, word_peaks: Array) -> None:
         """Most answers are near c, so its best groups give each question a high score to beat."""
-        near = np.argsort(-peaks, axis=1)[:, :_FIRST_LOOKS]
-        for first in range(0, len(self.scores), _CACHE // GROUP):
-            question = np.arange(first, min(first + _CACHE // GROUP, len(self.scores)))
-            for group in near[self._questions[question, 2]].T:
-                self._look_into(block, question, group)
+        near = np.argsort(-word_peaks, axis=1)[:, :_FIRST_LOOKS]
+        for group in near[self._words[2]].T:
+            self._look_into(block, np.arange(len(self.scores)), group)
         self.scores = np.nextafter(self.scores, -np.inf)  # so that a tie in a lower row is still found
 
-    def _pair_peaks(self, table: Array) -> Array:
-        a, b = self._pairs
-        peaks = np.empty((len(a), table.shape[2]), np.float32)
-        step = max(1, _CACHE // table[0].size)
-        for first in range(0, len(a), step):
-            part = slice(first, first + step)
-            np.fmax.reduce(self._method.of_pair(table[a[part]], table[b[part]]), axis=1, out=peaks[part])
-        return peaks
-
     def _look_into(self, block: _Block, question: Array, group: Array) -> None:
-        scores = self._method.score(*(block.members(words, group) for words in self._questions[question].T))
-        reaching = np.flatnonzero(scores >= self.scores[question, None])
-        hopeful = np.flatnonzero(np.bincount(reaching // GROUP))  # far quicker than `any` along short rows
-        if not len(hopeful):
-            return
-        question, group, scores = question[hopeful], group[hopeful], scores[hopeful]
+        """Score each question on all the members of its group."""
+        words, best, step = self._words.take(question, axis=1), self.scores[question], _CACHE // GROUP
+        found = []
+        for first in range(0, len(question), step):
+            part = slice(first, first + step)
+            scores = self._method.score(*block.members(words[:, part], group[part]))
+            reaching = np.flatnonzero(scores >= best[part, None])
+            hopeful = np.flatnonzero(np.bincount(reaching // GROUP))  # far quicker than `any` along short rows
+            found.append((hopeful + first, scores.take(hopeful, axis=0)))
+        if found:
+            hopeful, scores = map(np.concatenate, zip(*found, strict=True))
+            self._offer(block, question[hopeful], group[hopeful], scores)
+
+    def _offer(self, block: _Block, question: Array, group: Array, scores: Array) -> None:
         member = np.fmax(scores, -np.inf, out=scores).argmax(axis=1)
         scores, rows = scores[np.arange(len(member)), member], block.rows[member, group]
         best = self.scores[question]

@@ -52,7 +52,7 @@ class WideLeaders:
         similarities[word, barred.row[entry]] = np.nan
         a, b, c = np.split(similarities, 3)
         for method, best, rows in zip(self._methods, self.scores, self.rows, strict=True):
-            scores = np.fmax(method.score(a.copy(), b.copy(), c), -np.inf)
+            scores = np.fmax(method.score(a, b, c), -np.inf)
             top = scores.argmax(axis=1)
             top_scores = scores[np.arange(len(top)), top]
             better = top_scores > best[asked]

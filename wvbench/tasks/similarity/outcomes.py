@@ -12,10 +12,11 @@ from wvbench.core.lookup import Origin, fold
 from wvbench.core.protocol import Protocol
 from wvbench.core.stats import Array
 from wvbench.tasks.needs import Needs
-from wvbench.tasks.outcomes import Outcomes
+from wvbench.tasks.outcomes import Outcomes, equal_places
 from wvbench.tasks.packing import Doubles, Integers, Singles
 
 LINEAR_FROM = 150  # shared pairs from which a first-order bootstrap matches the full one
+_CACHED_NUMBERS = 2**16
 
 
 class PairOutcomes(Outcomes):
@@ -32,6 +33,9 @@ class PairOutcomes(Outcomes):
     def score(self, among: Array) -> float:
         return float(stats.spearman(self.human[among], (self.cosine * self.covered)[among]))
 
+    def scores(self, masks: Array) -> Array:
+        return stats.spearman(self.human, self.cosine * self.covered, masks.astype(float))
+
     def score_at_worst(self, among: Array, worst: float) -> float:
         # A cosine of zero is the right answer for unrelated words, so dropping chosen pairs could still pay.
         # The uncovered pairs are therefore also tried wrong: ranked the opposite way to people.
@@ -42,29 +46,23 @@ class PairOutcomes(Outcomes):
         return min(self.score(among), float(stats.spearman(human, cosine)))
 
     def influence(self, among: Array) -> Array:
-        """How far each extra draw of each item moves the correlation on `among`."""
-        influence = np.zeros(len(among), np.float32)
-        influence[among] = stats.spearman_influence(self.human[among], self.cosine[among])
-        return influence
+        """How far each extra draw of each item moves the correlation on a mask, or on each row of masks."""
+        return stats.spearman_influence(self.human, self.cosine, among.astype(np.float32))
 
     @classmethod
     def resampled_differences(cls, rivals: Sequence[tuple[Self, Self]], protocol: Protocol) -> Array:
-        human, clusters = rivals[0][0].human, rivals[0][0].clusters()
-        leads = np.full((len(rivals), protocol.resamples), np.nan)
-        influences = {}
-        for index, (first, second) in enumerate(rivals):
-            shared = first.covered & second.covered
-            if shared.sum() >= LINEAR_FROM:
-                # Ranking every resample anew for thousands of model pairs would take many minutes.
-                influences[index] = first.influence(shared) - second.influence(shared)
-            elif shared.sum() >= stats.MIN_PAIRS:
-                counts = np.concatenate(list(stats.cluster_counts(clusters[shared], protocol)))
-                one, other = (
-                    stats.spearman(human[shared], model.cosine[shared], counts) for model in (first, second)
-                )
-                leads[index] = one - other
-        if influences:
-            leads[list(influences)] = stats.cluster_sums(np.array([*influences.values()]), clusters, protocol)
+        shared = np.array([first.covered & second.covered for first, second in rivals])
+        sizes, leads = shared.sum(axis=1), np.full((len(rivals), protocol.resamples), np.nan)
+        large = np.flatnonzero(sizes >= LINEAR_FROM)
+        if len(large):  # ranking every resample anew for thousands of model pairs would take many minutes
+            first, second = (
+                _influences([rivals[index][side] for index in large], shared[large]) for side in (0, 1)
+            )
+            leads[large] = stats.cluster_sums(first - second, rivals[0][0].clusters(), protocol)
+        small = np.flatnonzero((sizes >= stats.MIN_PAIRS) & (sizes < LINEAR_FROM))
+        for alike in equal_places(mask.tobytes() for mask in shared[small]):
+            indices = small[alike]
+            leads[indices] = _ranked_anew([rivals[index] for index in indices], shared[indices[0]], protocol)
         return leads
 
     @classmethod
@@ -110,3 +108,21 @@ class PairOutcomes(Outcomes):
         if self.cosine.shape != self.human.shape:
             raise ValueError("its columns differ in length")
         return self
+
+
+def _influences(models: list[PairOutcomes], masks: Array) -> Array:
+    """Each model's influence on its row of `masks`. A model that comes many times is sorted once."""
+    influences, step = np.empty(masks.shape, np.float32), max(1, _CACHED_NUMBERS // masks.shape[1])
+    for places in equal_places(map(id, models)):
+        for part in (places[start : start + step] for start in range(0, len(places), step)):
+            influences[part] = models[places[0]].influence(masks[part])
+    return influences
+
+
+def _ranked_anew(rivals: list[tuple[PairOutcomes, PairOutcomes]], shared: Array, protocol: Protocol) -> Array:
+    """The leads of rivals that all share the same few items."""
+    human, clusters = rivals[0][0].human[shared], rivals[0][0].clusters()[shared]
+    counts = np.concatenate(list(stats.cluster_counts(clusters, protocol)))
+    models = {id(model): model for pair in rivals for model in pair}
+    scores = {key: stats.spearman(human, model.cosine[shared], counts) for key, model in models.items()}
+    return np.array([scores[id(first)] - scores[id(second)] for first, second in rivals])
