@@ -210,7 +210,7 @@ def test_what_a_killed_writer_leaves_stops_no_rerun(cli, files):
     before = saved()
     die_while_saving = (
         "import os, sys; from wvbench.io.files import atomic, locked\n"
-        "with locked(sys.argv[1], wait=True), atomic(sys.argv[1]) as draft: draft.write_text('{'); os._exit(9)"
+        "with locked(sys.argv[1], wait=True), atomic(sys.argv[1]) as draft: draft.touch(); os._exit(9)"
     )
     assert subprocess.run([sys.executable, "-c", die_while_saving, Path("out", min(before))]).returncode == 9
     assert sorted(path.suffix for path in Path("out").glob(".*")) == [".json", ".lock"]

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import wvbench
+from wvbench.core import lengths
 from wvbench.core import nearest as search
 
 
@@ -66,3 +67,42 @@ def test_a_matrix_changed_in_place_gives_fresh_answers(length):
     assert wvbench.neighbours(vectors, "0", 1)[0][0] != "49"
     matrix[49] = matrix[0] * length
     assert wvbench.neighbours(vectors, "0", 1) == [("49", pytest.approx(1))]
+
+
+CHANGES = {
+    "a row shrinks": lambda matrix: np.copyto(matrix[700], matrix[3] / 100),
+    "a row grows": lambda matrix: np.multiply(matrix[701], 50, out=matrix[701]),
+    "the last row": lambda matrix: np.copyto(matrix[-1], matrix[3] / 100),
+    "a zero row is filled": lambda matrix: np.copyto(matrix[9], matrix[3]),
+    "the nearest is zeroed": lambda matrix: matrix[4].fill(0),
+    "two rows swap": lambda matrix: np.copyto(matrix[4:6], matrix[[5, 4]]),
+    "a row is huge": lambda matrix: np.copyto(matrix[700], matrix[3] * 1e25),
+    "all rows move": lambda matrix: np.add(matrix, 0.3, out=matrix),
+}
+
+
+@pytest.mark.parametrize("change", CHANGES)
+def test_kept_lengths_follow_any_change_in_place(change):
+    random = np.random.default_rng(0)
+    matrix = (random.normal(size=(20_010, 64)) * random.lognormal(size=(20_010, 1))).astype(np.float32)
+    matrix[4], matrix[9] = (matrix[3] + 0.01) / 200, 0
+    vectors = wvbench.Vectors([f"w{row}" for row in range(len(matrix))], matrix)
+    for _ in range(2):
+        norms = np.linalg.norm(matrix.astype(float), axis=1)
+        cosines = matrix.astype(float) @ matrix[3] / norms[3] / np.where(norms, norms, np.inf)
+        rows = [row for row in np.argsort(-cosines)[:6] if row != 3]
+        assert wvbench.neighbours(vectors, "w3", 5) == [
+            (f"w{row}", pytest.approx(cosines[row], abs=1e-5)) for row in rows
+        ]
+        CHANGES[change](matrix)
+
+
+def test_an_unchanged_table_is_measured_once(monkeypatch):
+    matrix = np.random.default_rng(0).normal(1, size=(20_010, 64))
+    vectors, measured, measure = wvbench.Vectors(map(str, range(len(matrix))), matrix), [], lengths._measured
+    monkeypatch.setattr(lengths, "_measured", lambda matrix: measured.append(len(matrix)) or measure(matrix))
+    singly = [wvbench.neighbours(vectors, word) for word in vectors.words[:20]]
+    assert measured == [20_010]
+    assert list(map(dict, singly)) == [
+        pytest.approx(dict(near), abs=1e-5) for near in wvbench.neighbours(vectors, vectors.words[:20])
+    ]

@@ -1,5 +1,4 @@
 import re
-import sys
 from html import unescape
 from html.parser import HTMLParser
 
@@ -48,7 +47,6 @@ def written(tmp_path):
 
 
 def test_the_page_opens_with_the_verdict_and_is_the_same_each_time(comparison, models, written):
-    pytest.importorskip("sklearn")
     html = written(comparison, vectors=models)
     page = Page(html)
     assert re.search("<h1>(.*)</h1>", html)[1] == "best ranks first"
@@ -145,13 +143,6 @@ def test_a_model_that_covers_nothing(written):
     html = written(wvbench.evaluate(vectors), vectors=vectors)
     assert "no reliable score" in html
     assert "A map needs at least" in html
-
-
-def test_without_scikit_learn_the_page_says_how_to_get_the_map(comparison, models, written, monkeypatch):
-    monkeypatch.setitem(sys.modules, "sklearn.manifold", None)
-    html = written(comparison, vectors=models)
-    assert ".[maps]" in html
-    assert 'id="neighbours"' in html
 
 
 def test_neighbours_are_those_of_the_neighbours_command(good_vectors):

@@ -122,8 +122,7 @@ class Lookup:
     @cached_property
     def _case_buckets(self) -> NDArray[np.int64]:
         """A short hash of each key's case group, by which a word's variants are found without a scan."""
-        is_upper = self.protocol.case == "upper"
-        return _buckets(map(str.upper, self.keys) if is_upper else spelling.case_groups(self.keys))
+        return _buckets(map(self._case_group, self.keys))
 
     @property
     def _case_group(self) -> Callable[[str], str]:

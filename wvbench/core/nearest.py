@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wvbench.core.lookup import Lookup
+from wvbench.core.lookup import Found, Lookup
 from wvbench.core.progress import progress
 from wvbench.core.stats import Array
 from wvbench.core.threads import map_in_threads, thread_count
@@ -73,8 +73,7 @@ def nearest_words(lookup: Lookup, words: Sequence[str], count: int) -> list[list
     """Each word's neighbours and their cosines, without its own case variants. An uncovered word has none."""
     found = lookup.find(words)
     # Finding a word's variants means folding every key, so search a little further and leave them out after.
-    own_rows = [[row] for row in found.rows.tolist()]
-    best = nearest(lookup.vectors.matrix, found.vectors, count + _SPARE, lookup.is_word, own_rows)
+    best = _nearest_others(lookup, found, count + _SPARE)
     neighbours = []
     for word, row, covered, near in zip(
         words, found.rows, found.covered, as_words(best, lookup), strict=True
@@ -93,6 +92,19 @@ def nearest_words(lookup: Lookup, words: Sequence[str], count: int) -> list[list
     return neighbours
 
 
+def _nearest_others(lookup: Lookup, found: Found, count: int) -> Nearest:
+    """Without each word's own row. A single word takes one pass over the table, by the kept lengths."""
+    matrix, own_rows = lookup.vectors.matrix[: lookup.size], [[row] for row in found.rows.tolist()]
+    is_single = len(own_rows) == 1
+    cosines = lookup.vectors.kept_lengths.cosines(matrix, found.unit_vectors[0]) if is_single else None
+    if cosines is None:
+        return nearest(matrix, found.vectors, count, lookup.is_word, own_rows)
+    cosines[~lookup.is_word] = cosines[found.rows[found.rows >= 0]] = -np.inf
+    shortlist = _Shortlist(1, min(count, len(cosines)))
+    shortlist.offer(cosines[None], 0)
+    return _merged([shortlist])
+
+
 def as_words(best: Nearest, lookup: Lookup) -> list[list[tuple[str, float]]]:
     return [
         [(lookup.word(row), score) for row, score in zip(rows, scores, strict=True) if row >= 0]
@@ -106,7 +118,7 @@ def _as_pairs(excluded: Sequence[Sequence[int]]) -> tuple[Array, Array]:
 
 
 class _Block:
-    """Some rows of the table. Their lengths are never kept between searches, since a table may be changed."""
+    """Some rows of the table."""
 
     def __init__(self, rows: Matrix, queries: int) -> None:
         with np.errstate(over="ignore"):

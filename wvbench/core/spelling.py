@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 
 UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
 """For a regular expression's class: Thai, Lao, Japanese and Chinese, which are written without spaces."""
@@ -43,11 +43,6 @@ def case_group(word: str) -> str:
     return fold(word).replace("i\N{COMBINING DOT ABOVE}", "i").replace("ı", "i")
 
 
-def case_groups(words: Iterable[str]) -> Iterator[str]:
-    """The `case_group` of each, without a function call for the many that are plain ASCII."""
-    return (word.lower() if word.isascii() else case_group(word) for word in words)
-
-
 def lower_spellings(word: str) -> list[str]:
     """What the word may be in a lower-case table, the likeliest first."""
     spellings = [lower(word), turkish_lower(word)]
@@ -81,8 +76,9 @@ def whole_pieces(keys: Sequence[str]) -> dict[int, str]:
     Nothing for any other table.
     """
     sample = _sample(keys)
+    starts = "\0" + "\0".join(sample)
     for mark in _WORD_START_MARKS:
-        if sum(key.startswith(mark) for key in sample) > _LEAST_MARKED * len(sample):
+        if starts.count("\0" + mark) > _LEAST_MARKED * len(sample):
             words = {row: word for row, word in without_prefix(keys, mark).items() if word}
             marked, unspaced = set(words.values()), re.compile(f"[{UNSPACED}]")
             bare = {row: key for row, key in enumerate(keys) if unspaced.match(key) and key not in marked}

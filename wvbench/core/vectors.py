@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from wvbench.core.errors import WvbenchError
+from wvbench.core.lengths import KeptLengths
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -89,6 +90,7 @@ class Vectors:
         self.input_table = False
         """Whether it is a transformer's input table, which was not trained to be used alone."""
         self.training = dict(training) if training else None
+        self.kept_lengths = KeptLengths()
 
         count = len(self.words)
         if count != len(self.matrix):

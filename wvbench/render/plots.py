@@ -11,11 +11,11 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 from threadpoolctl import threadpool_limits
 
-from wvbench.core.errors import needs_extra
 from wvbench.core.stats import Array, Interval
 from wvbench.render import figures
 from wvbench.render.blocks import Scatter
 from wvbench.render.charts import INK, MARKERS, MUTED, RULE, SERIES, chart, fitted, inline_svg, text_width
+from wvbench.render.tsne import tsne
 
 _WIDTH = 340
 _NAME_WIDTH = 135
@@ -138,22 +138,9 @@ def _styles() -> list[dict[str, Any]]:
 
 def _embedded(unit: Array, seed: int) -> Array:
     """t-SNE of the cosine distances, scaled into the unit square."""
-    with needs_extra("maps", "the map of word groups"):
-        from sklearn.manifold import TSNE
-
-    distances = (1 - unit.astype(float) @ unit.T.astype(float)).clip(min=0) ** 0.5
-    perplexity = min(20, (len(unit) - 1) / 3)
-    method = "exact" if len(unit) <= 150 else "barnes_hut"
-    tsne = TSNE(
-        perplexity=perplexity,
-        metric="precomputed",
-        init="random",
-        method=method,
-        max_iter=750,
-        random_state=seed,
-    )
     with threadpool_limits(1):  # threads gain nothing on so few points, and would change the rounding
-        points = tsne.fit_transform(distances)
+        distances = (1 - unit.astype(float) @ unit.T.astype(float)).clip(min=0)
+        points = tsne(distances, min(20, (len(unit) - 1) / 3), seed)
     return np.asarray((points - points.min(axis=0)) / np.ptp(points, axis=0).clip(min=1e-9))
 
 

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from wvbench.analysis.compare import Comparison
 from wvbench.analysis.compare.view import leaderboard, suite_label
-from wvbench.core.errors import WvbenchError
 from wvbench.render import figures, plots
 from wvbench.render.blocks import Cell, Scatter, Table, stacked
 from wvbench.render.pages import Chart, Download, Section
@@ -131,16 +130,13 @@ def word_sections(samples: Mapping[str, WordSample], seed: int, drawn: bool) -> 
     if not samples or not drawn:
         return
     mappable = [(name, sample) for name, sample in samples.items() if len(sample.vectors) >= _FEWEST_MAPPED]
-    maps, note = (
-        [],
-        "" if mappable else f"A map needs at least {_FEWEST_MAPPED} covered words; choose some with --words.",
+    note = (
+        "" if mappable else f"A map needs at least {_FEWEST_MAPPED} covered words; choose some with --words."
     )
-    try:
-        for name, sample in mappable[:_MAPS]:
-            svg = plots.word_map(f"t-SNE map of word groups for {name}", sample.groups, sample.vectors, seed)
-            maps.append(Chart(name, f"{len(sample.vectors)} covered words", svg))
-    except WvbenchError as error:
-        note = f"There is no map, since {error}."
+    maps = []
+    for name, sample in mappable[:_MAPS]:
+        svg = plots.word_map(f"t-SNE map of word groups for {name}", sample.groups, sample.vectors, seed)
+        maps.append(Chart(name, f"{len(sample.vectors)} covered words", svg))
     intro = f"t-SNE with seed {seed}. Close words are similar; the distances between clusters mean little."
     intro += _first_only(len(maps), len(mappable))
     yield Section("map", "Map of word groups", intro if maps else "", maps, note=note)

@@ -21,7 +21,7 @@ class Method:
     published: Callable[[Array], Array]
     """From the joined value to the score on its usual scale."""
     bound: Callable[[Array, Array], Array]
-    """The most that each row's joined values can be, from the similarities to a and to b and c together."""
+    """The most that the joined value can be, from b - a + c and from a. It is convex in a."""
 
     def score(self, a: Array, b: Array, c: Array) -> Array:
         of_pair = self.of_pair(a, b)
@@ -37,25 +37,16 @@ def methods(epsilon: float) -> dict[str, Method]:
             lambda a, b: b - a,
             np.add,
             lambda score: score - 1,
-            lambda a, total: _peaks(total - a),
+            lambda offset, a: offset,
         ),
         "3cosmul": Method(
             lambda a, b: np.divide(b, bottom := a + np.float32(2 * epsilon), out=bottom),
             np.multiply,
             lambda score: score / 2,
-            lambda a, total: _peaks(_square_over(total, a + np.float32(2 * epsilon))) / 4,
+            lambda offset, a: np.square(offset + a) / (4 * (a + np.float32(2 * epsilon))),
         ),
         # A baseline that ignores the example pair. Multiplying by 0 keeps the NaN of its excluded candidates.
         ONLY_C: Method(
-            lambda a, b: (a + b) * 0, np.add, lambda score: score - 1, lambda a, total: _peaks(total)
+            lambda a, b: (a + b) * 0, np.add, lambda score: score - 1, lambda offset, a: offset + a
         ),
     }
-
-
-def _peaks(rows: Array) -> Array:
-    return np.asarray(np.fmax.reduce(rows, axis=1))
-
-
-def _square_over(top: Array, bottom: Array) -> Array:
-    """It overwrites `bottom`."""
-    return np.asarray(np.multiply(np.divide(top, bottom, out=bottom), top, out=bottom))

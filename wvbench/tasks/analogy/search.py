@@ -38,7 +38,7 @@ class _Block:
     _gathered: int = 0
 
     def peaks(self, pairs: tuple[Array, Array], chosen: Sequence[Method]) -> tuple[Array, Array]:
-        """Over each group, the highest similarity of each word, and each method's highest term of each pair."""
+        """Over each group, each word's highest similarity, and each method's highest term of each pair."""
         groups = self.table.shape[2]
         lines, members = self.table.reshape(-1, groups), np.arange(GROUP)[:, None]
         of_pairs = np.empty((len(chosen), len(pairs[0]), groups), np.float32)
@@ -96,7 +96,7 @@ class Search:
                 word_peaks, pair_peaks = block.peaks(pairs, chosen)
                 for leader, floor, peaks in zip(leaders, floors, pair_peaks, strict=True):
                     leader.update(block, word_peaks, peaks)
-                    leader.share(floor)
+                    _share(leader.scores, floor)
                 advance()
             return [(leader.scores, leader.rows) for leader in leaders]
 
@@ -106,6 +106,7 @@ class Search:
                 unit, usable = self._unit_block(start)
                 candidates = np.c_[unit, np.where(usable, 1, np.nan).astype(np.float32)]
                 leaders.update(candidates, start, self._barred_from(start))
+                _share(leaders.scores, floors)
                 advance()
             return list(zip(leaders.scores, leaders.rows, strict=True))
 
@@ -179,6 +180,15 @@ class Search:
         return winners
 
 
+def _share(scores: Array, floor: Array) -> None:
+    """Raise the floor that all threads share to just under one thread's best scores, and those to the floor.
+
+    A score that was raised is no longer that of its row, but it loses to the thread that set the floor.
+    """
+    np.maximum(floor, np.nextafter(scores, -np.inf), out=floor)
+    np.maximum(scores, floor, out=scores)
+
+
 def _leading_directions(unit: Matrix, count: int) -> Matrix:
     """Roughly the directions along which similarities to these words vary most."""
     basis = np.random.default_rng(0).standard_normal((unit.shape[1], count), dtype=np.float32)
@@ -216,14 +226,6 @@ class _Leaders:
                 self._look_into(block, *np.divmod(np.concatenate(waiting), groups))
                 waiting.clear()
 
-    def share(self, floor: Array) -> None:
-        """Raise the floor that all threads share to just under the best scores, and those scores to it.
-
-        A score that was raised is no longer that of its row, but it loses to the thread that set the floor.
-        """
-        np.maximum(floor, np.nextafter(self.scores, -np.inf), out=floor)
-        np.maximum(self.scores, floor, out=self.scores)
-
     def _start_near_c(self, block: _Block, word_peaks: Array) -> None:
         """Most answers are near c, so its best groups give each question a high score to beat."""
         near = np.argsort(-word_peaks, axis=1)[:, :_FIRST_LOOKS]
@@ -239,7 +241,9 @@ class _Leaders:
             part = slice(first, first + step)
             scores = self._method.score(*block.members(words[:, part], group[part]))
             reaching = np.flatnonzero(scores >= best[part, None])
-            hopeful = np.flatnonzero(np.bincount(reaching // GROUP))  # far quicker than `any` along short rows
+            hopeful = np.flatnonzero(
+                np.bincount(reaching // GROUP)
+            )  # far quicker than `any` along short rows
             found.append((hopeful + first, scores.take(hopeful, axis=0)))
         if found:
             hopeful, scores = map(np.concatenate, zip(*found, strict=True))
