@@ -1,6 +1,5 @@
 """How words map to rows of the input table, and how a trained model becomes vectors and a file."""
 
-import json
 from pathlib import Path
 from typing import Any
 
@@ -21,11 +20,10 @@ from wvbench.core.subwords.composing import NgramComposer
 from wvbench.core.subwords.ngrams import FastTextRule
 from wvbench.core.subwords.tokens import token_vectors
 from wvbench.core.vectors import Matrix, Vectors
-from wvbench.formats.names import training_record
 from wvbench.formats.outputs import tokenizer_model_outputs, vector_outputs
 from wvbench.formats.readers import fasttext
+from wvbench.formats.saving import write_training_record
 from wvbench.formats.tokenizer_model import write_tokenizer_model
-from wvbench.io.files import write_text
 from wvbench.io.outputs import Output
 
 MOST_SHATTERED = 0.25
@@ -107,7 +105,7 @@ class Ngrams(Words):
         fasttext.write_model(
             path, vectors.words, self.text.counts, self.table, _array(model.output), **header
         )
-        _write_record(vectors, path)
+        write_training_record(vectors, path)
 
 
 class Pieces(Words):
@@ -143,7 +141,7 @@ class Pieces(Words):
 
     def save(self, vectors: Vectors, model: Model, path: Path) -> None:
         write_tokenizer_model(path, self.tokenizer, vectors.matrix)
-        _write_record(vectors, path)
+        write_training_record(vectors, path)
 
 
 LAYOUTS = {"none": Words, "ngram": Ngrams, "bpe": Pieces, "wordpiece": Pieces, "unigram": Pieces}
@@ -155,7 +153,3 @@ def _bags(rows: NDArray[np.intp], offsets: NDArray[np.intp], row_count: int) -> 
 
 def _array(table: Tensor) -> Matrix:
     return table.detach().cpu().numpy()
-
-
-def _write_record(vectors: Vectors, path: Path) -> None:
-    write_text(training_record(path), json.dumps(vectors.training, indent=2) + "\n")

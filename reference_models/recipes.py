@@ -28,12 +28,12 @@ RECIPES = {
         "adam": Recipe(lr=0.03, clip=0),
     },
     ("skipgram", "hierarchical"): {
-        "adagrad": Recipe(lr=0.07, clip=30, input_gain=1.5),
+        "adagrad": Recipe(lr=0.07, clip=30, input_gain=1.5, output_gain=1.5),
         "sgd": Recipe(lr=0.06, clip=10, input_gain=1.5),
         "adam": Recipe(lr=0.03, clip=0),
     },
     ("cbow", "hierarchical"): {
-        "adagrad": Recipe(lr=0.15, clip=20, input_gain=2.5),
+        "adagrad": Recipe(lr=0.1, clip=60, input_gain=3, output_gain=3),
         "sgd": Recipe(lr=0.1, clip=7, input_gain=2.5),
         "adam": Recipe(lr=0.03, clip=0),
     },
@@ -43,6 +43,8 @@ RECIPES = {
         "adam": Recipe(lr=0.03, clip=0),
     },
 }
+NGRAM_RECIPE = Recipe(lr=0.09, clip=45, input_gain=3, output_gain=1.5)
+"""For skip-gram with negatives and Adagrad, which damps the rows of common n-grams early."""
 FEWEST_STEPS_IN_EPOCH = 200
 MOST_REPEATS = {"cpu": 4, "cuda": 16}
 """How often, on average, a batch may repeat a word. On a CPU, up to four batches are under way at once."""
@@ -50,7 +52,10 @@ MOST_BUCKETS = 2_000_000
 
 
 def recipe_for(settings: Settings) -> Recipe:
-    return RECIPES[settings.model, settings.objective][settings.optimizer]
+    kind = settings.model, settings.objective
+    if (*kind, settings.optimizer, settings.subword) == ("skipgram", "negative", "adagrad", "ngram"):
+        return NGRAM_RECIPE
+    return RECIPES[kind][settings.optimizer]
 
 
 def completed(settings: Settings, text: Selection, device_type: str) -> Settings:

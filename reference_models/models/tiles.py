@@ -23,8 +23,8 @@ CHUNK_TOKENS = {"cpu": 2**20, "cuda": 2**23}
 
 
 def tile_width(settings: Settings) -> int:
-    """A wider tile cuts fewer windows short, but takes longer. CBOW scores as well with narrow ones."""
-    if settings.model == "cbow":
+    """A wider tile cuts fewer windows short, but takes longer. CBOW with negatives needs less."""
+    if (settings.model, settings.objective) == ("cbow", "negative"):
         return 8 * math.ceil(1.5 * settings.window / 8)
     return 8 * math.ceil(max(16, 3 * settings.window) / 8)
 

@@ -1,5 +1,6 @@
 import heapq
 import math
+from collections import Counter
 
 import numpy as np
 import pytest
@@ -89,7 +90,6 @@ def textbook_loss(model, inputs, blocks):
 @pytest.mark.parametrize("with_bags", [False, True])
 def test_word2vec_gradients_match_autograd_on_the_textbook_loss(monkeypatch, name, objective, with_bags):
     monkeypatch.setattr(HierarchicalSoftmax, "SPARE_SLOTS", 9.0)  # so that no path is cut short
-    monkeypatch.setattr(HierarchicalSoftmax, "TOP_NODES", 64 if with_bags else 3)
     offsets = torch.tensor([0, *map(len, BAGS)]).cumsum(0)
     bags = Bags(torch.tensor([row for bag in BAGS for row in bag]), offsets, 12) if with_bags else None
     model = random_model(bags, model=name, objective=objective).requires_grad_()
@@ -135,16 +135,48 @@ def test_words_alone_on_their_lines_learn_nothing(name, objective):
     assert not any(gradient.any() for gradient in by_hand(model, (words, lines)))
 
 
-def test_a_tile_of_rare_words_keeps_the_paths_that_fit(monkeypatch):
-    monkeypatch.setattr(HierarchicalSoftmax, "TOP_NODES", 1)
+def test_a_tile_of_rare_words_keeps_the_paths_that_fit():
     model = random_model(objective="hierarchical")
     words = torch.full((1, model.block_width), WORDS - 1)
     targets = model.targets((words, torch.zeros_like(words).double()))
     turns = targets.terms[0].labels[0, 0].flatten().tolist()
-    steps = list(zip(targets.output_rows[0, 1:].tolist(), turns, strict=False))
-    whole = paths_of(COUNTS)[-1][1:] * model.tile_width
+    steps = list(zip(targets.output_rows[0, 0].tolist(), turns, strict=True))
+    whole = paths_of(COUNTS)[-1] * model.tile_width
     assert 0 < len(steps) < len(whole)
     assert steps == whole[: len(steps)]
+
+
+def test_a_frequent_node_is_thinned_as_a_word_is_whichever_turn_is_taken(monkeypatch):
+    monkeypatch.setattr(HierarchicalSoftmax, "SPARE_SLOTS", 9.0)
+    counts, sample = np.arange(1999, 999, -1), 0.01  # no word is frequent enough to be thinned itself
+    model = MODELS["cbow"](counts, Settings(model="cbow", objective="hierarchical", sample=sample))
+    paths, shares = paths_of(counts), Counter()
+    for path, count in zip(paths, counts, strict=True):
+        shares.update({node: count / counts.sum() for node, _ in path})
+    for word in 0, 500, 999:
+        words = torch.full((1, model.block_width), word)
+        targets = model.targets((words, torch.zeros_like(words).float()))
+        (term,) = targets.terms
+        is_used = term.weights.sum(-1) > 0
+        asked = Counter(
+            zip(targets.output_rows[is_used].tolist(), term.labels[is_used][:, 0].tolist(), strict=True)
+        )
+        chances = {step: min(1, (rarity := sample / shares[step[0]]) ** 0.5 + rarity) for step in paths[word]}
+        assert min(chances.values()) < 0.2
+        kept = {step: times / model.block_width for step, times in asked.items()}
+        assert kept == pytest.approx(chances, abs=1 / HierarchicalSoftmax.DRAWS)
+
+
+@pytest.mark.parametrize("options", [{}, {"model": "cbow"}, {"objective": "hierarchical"}])
+def test_split_targets_give_the_gradients_of_their_own_blocks(options):
+    model = random_model(**options)
+    blocks = random_text(model)
+    for number, part in enumerate(model.targets(blocks).split([1, 1])):
+        alone = model.targets(tuple(values[number : number + 1] for values in blocks))
+        found, expected = (
+            model.gradients(own, model.inputs(own), model.outputs(own)) for own in (part, alone)
+        )
+        torch.testing.assert_close(found, expected)
 
 
 @given(st.lists(st.integers(1, 1000), min_size=2, max_size=40))

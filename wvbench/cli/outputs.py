@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from wvbench.io.outputs import Kind, Output, check_outputs, json_kind, text_kind
+from wvbench.io.outputs import REPORT_MARK, Kind, Output, check_outputs, json_kind, text_kind
 
 
 def _is_result(path: Path) -> bool:
@@ -23,7 +23,7 @@ def _takes_summary(path: Path) -> object:
 
 
 _KINDS = {
-    "report": text_kind("a report", r"Made by wvbench \d.*\s*(\Z|</footer>)| · wvbench \w+</title>"),
+    "report": text_kind("a report", REPORT_MARK),
     "csv": text_kind("a CSV table of scores", r"\A.*,protocol\r?\n"),
     "markdown": text_kind("a Markdown table of scores", r"\A.*\n\n(\|.*\n)+\n.*Protocol: .*\s*\Z"),
     "latex": text_kind("a LaTeX table of scores", r"\A% Needs \\usepackage\{booktabs(?s:.*)Protocol: "),

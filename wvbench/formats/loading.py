@@ -19,7 +19,7 @@ from wvbench.formats.faults import naming
 from wvbench.formats.options import Options
 from wvbench.formats.tokenizer_model import TOKENIZER_FILES, is_sentencepiece
 from wvbench.io import files, hub
-from wvbench.io.addresses import HUB, SCHEMES
+from wvbench.io.addresses import BASELINE, ENCODER, HUB, SCHEMES
 from wvbench.io.files import StrPath
 from wvbench.io.source import DiskSource, Source
 
@@ -62,9 +62,9 @@ def load(
         device: Where an encoder runs: "cpu", "cuda" or "cuda:N".
     """
     address = os.fspath(source)
-    if address.startswith("baseline:"):
+    if address.startswith(BASELINE):
         return _load_baseline(address)
-    if address.startswith("encoder:"):
+    if address.startswith(ENCODER):
         with naming(address):
             return load_encoder(*_encoder_place(address), model_name(address), layer, device)
     options = Options(format, vocab, member, tensor, encoding)
@@ -81,8 +81,8 @@ def load(
 def model_name(source: StrPath) -> str:
     """What a source is called before it is read."""
     address = os.fspath(source)
-    if address.startswith("encoder:") and _path(place := address.removeprefix("encoder:")).is_dir():
-        return f"encoder:{model_name(_path(place))}"
+    if address.startswith(ENCODER) and _path(place := address.removeprefix(ENCODER)).is_dir():
+        return ENCODER + model_name(_path(place))
     if address.startswith(SCHEMES):
         return address.removeprefix(HUB)
     return names.stem(Path(os.path.abspath(address)).name)  # noqa: PTH100 (a link keeps its own name)
@@ -95,10 +95,10 @@ def source_files(source: StrPath, **options: Any) -> dict[str, Path]:
     finds it by. Local vectors are not read. A hub model is, since that is what fetches its files.
     """
     address, wanted = os.fspath(source), Options(**options)
-    if address.startswith("baseline:"):
+    if address.startswith(BASELINE):
         return source_files(_baseline_file(address))
     with naming(address):
-        if address.startswith("encoder:"):
+        if address.startswith(ENCODER):
             place, revision = _encoder_place(address)
             root: Source = DiskSource(
                 Path(place) if Path(place).is_dir() else encoder_snapshot(place, revision)
@@ -187,7 +187,7 @@ def _opened(address: str) -> Iterator[Source]:
 
 def _encoder_place(address: str) -> tuple[str, str | None]:
     """An encoder's folder, or its repository and revision."""
-    place = address.removeprefix("encoder:")
+    place = address.removeprefix(ENCODER)
     if place and _path(place).is_dir():
         return str(_path(place)), None
     if not re.fullmatch(r"\w[\w.-]*(/[\w.-]+)?(@.+)?", place) or _path(place).exists():
@@ -197,7 +197,7 @@ def _encoder_place(address: str) -> tuple[str, str | None]:
 
 
 def _baseline_file(address: str) -> Path:
-    name = address.removeprefix("baseline:")
+    name = address.removeprefix(BASELINE)
     if name not in _BASELINES:
         raise unknown("baseline", name, _BASELINES)
     return files.package_data("baselines") / f"{'skipgram' if name == 'random' else name}.npz"

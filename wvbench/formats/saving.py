@@ -88,6 +88,11 @@ def save(
         write_model2vec(vectors, target, precision)
     else:
         _write_file(vectors, target, format, precision)
+    write_training_record(vectors, target)
+
+
+def write_training_record(vectors: Vectors, target: Path) -> None:
+    """Beside the vectors that were saved at `target`."""
     if vectors.training is not None:
         files.write_text(training_record(target), json.dumps(dict(vectors.training), indent=2) + "\n")
     elif training_record(target).is_file():  # it describes the vectors that were just replaced

@@ -4,8 +4,7 @@ import os
 import re
 from pathlib import Path
 
-HUB, ENCODER = "hf:", "encoder:"
-SCHEMES = (HUB, "baseline:", ENCODER)
+HUB, BASELINE, ENCODER = SCHEMES = "hf:", "baseline:", "encoder:"
 
 
 def local_path(address: str, start: Path = Path()) -> Path | None:

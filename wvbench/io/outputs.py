@@ -33,6 +33,10 @@ class Output(NamedTuple):
     kind: Kind
 
 
+REPORT_MARK = r"Made by wvbench \d.*\s*(\Z|</footer>)| · wvbench \w+</title>"
+"""By this a rerun knows a report, which it may replace."""
+
+
 def text_kind(name: str, pattern: str) -> Kind:
     """Text in which a regular expression is found."""
     return Kind(name, lambda path: re.search(pattern, _text(path)))

@@ -1,5 +1,6 @@
 """The Jinja templates in reports/, and a user's own, which run in the sandbox."""
 
+import re
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,6 +14,7 @@ from markupsafe import Markup
 from wvbench import __version__
 from wvbench.core.errors import WvbenchError
 from wvbench.io.files import package_data
+from wvbench.io.outputs import REPORT_MARK
 from wvbench.render import text
 from wvbench.render.blocks import Table
 from wvbench.render.exports import markdown_table
@@ -51,12 +53,8 @@ class Templates:
         variables = vars(page) | {"sections": sections, "version": __version__}
         with self._blamed():
             rendered = self._environment.get_template(self._files[0]).render(variables)
-        # By this mark a rerun knows that it may replace the file.
-        return (
-            rendered
-            if "Made by wvbench" in rendered
-            else f"{rendered}\n<!-- Made by wvbench {__version__} -->\n"
-        )
+        is_marked = re.search(REPORT_MARK, rendered)
+        return rendered if is_marked else f"{rendered}\n<!-- Made by wvbench {__version__} -->\n"
 
     @contextmanager
     def _blamed(self) -> Iterator[None]:

@@ -14,7 +14,7 @@ from wvbench.tasks.analogy.methods import Method
 from wvbench.tasks.candidates import Rows
 
 _QUESTIONS_AT_ONCE = 256
-_GROUP = 16
+_GROUP = 32
 _ROUNDING = 1e-5
 _HIGHEST = np.float32(2)  # of a shifted similarity
 
