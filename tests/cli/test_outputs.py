@@ -208,7 +208,7 @@ def test_the_same_command_again_needs_no_flag_and_gives_the_same(cli, command):
     Path("m_words.txt").write_text("\n".join(vectors.words))
     for folder in "models", "templates":
         Path(folder).mkdir()
-    Path("templates/report.md.j2").write_text("{{ headline }}")
+    Path("templates/report.md.j2").write_text("Made by wvbench and us\n\n{{ headline }}")
     for name in "v.txt", "w.txt":
         shutil.copy(name, "models")
     assert passes(cli, command).out == passes(cli, command).out
