@@ -105,3 +105,13 @@ class Checkpoint:
         arrays = {name: values.cpu().numpy() for name, values in trainer.state_dict().items()}
         with atomic(self.path) as draft, draft.open("wb") as file:
             np.savez(file, header=np.frombuffer(header.encode(), np.uint8), **arrays)
+
+    @contextmanager
+    def saved_on_failure(self, trainer: nn.Module) -> Iterator[None]:
+        """The last epoch needs a checkpoint only if its vectors cannot be saved."""
+        try:
+            yield
+        except BaseException:
+            with suppress(WvbenchError):  # the first error is the one to report
+                self.save(trainer)
+            raise

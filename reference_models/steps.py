@@ -1,5 +1,6 @@
 """Three ways to take the steps of training: one by one, on several threads, and as a CUDA graph."""
 
+import math
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -13,7 +14,7 @@ from reference_models.models.base import Blocks, Model, Targets
 from reference_models.optimizers import RowOptimizer
 from reference_models.tables import RowGradients
 
-TARGETS_AT_ONCE = 4
+WORDS_PREPARED_AT_ONCE = 2**14
 
 
 @dataclass
@@ -78,8 +79,9 @@ class ThreadedSteps(Steps):
 
     def _targets(self, batches: list[Blocks]) -> Iterator[Targets]:
         """Made for a few batches at once, since threads wait for the GIL at each small operation."""
-        for start in range(0, len(batches), TARGETS_AT_ONCE):
-            words, numbers = zip(*batches[start : start + TARGETS_AT_ONCE], strict=True)
+        step = math.ceil(WORDS_PREPARED_AT_ONCE / batches[0][0].numel())
+        for start in range(0, len(batches), step):
+            words, numbers = zip(*batches[start : start + step], strict=True)
             yield from self.model.targets((torch.cat(words), torch.cat(numbers))).split(list(map(len, words)))
 
 

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -68,7 +69,12 @@ def train(
         raise WvbenchError("resume needs the output path of the run to resume")
 
     # A step's operations are too small to share out, so the trainer gives each thread whole steps.
-    with workspace(output) as (checkpoint_path, scratch), one_torch_thread(), exclusive_use(device):
+    with (
+        workspace(output) as (checkpoint_path, scratch),
+        one_torch_thread(),
+        exclusive_use(device),
+        ExitStack() as ending,
+    ):
         checkpoint = (Checkpoint.resume if resume else Checkpoint.start)(checkpoint_path, chosen)
         text = Selection(_encoded(corpus, preparation, scratch, checkpoint.notes["cleaning_rules"]), chosen)
         checkpoint.set_corpus(text.corpus.facts["encoded_sha256"])
@@ -90,8 +96,10 @@ def train(
             pace = _pace(text.tokens, started)
             if loaded_suites:
                 history[-1]["suites"] = _scores(layout.vectors(trainer.model), loaded_suites)
-            if output is not None:
+            if output is not None and len(history) < chosen.epochs:
                 checkpoint.save(trainer)
+            elif output is not None:
+                ending.enter_context(checkpoint.saved_on_failure(trainer))
             report(f"epoch {number + 1}/{chosen.epochs}: {_epoch_line(history[-1])}, {pace}")
         if history[-1]["loss"] > 0.98 * trainer.model.chance_loss:
             warn("the loss is no better than guessing; small corpora need more --epochs, or --sample 0")

@@ -131,6 +131,37 @@ def test_a_markdown_leaderboard_is_as_light_as_the_terminals(results):
     assert r"| \[0.1, 0.2\](link) |" in markdown
 
 
+def test_a_pair_is_tested_alike_among_any_other_models(damaged, good_vectors, monkeypatch):
+    models = [
+        damaged(f"m{seed}", 0.5, without=set(good_vectors.words[seed % 3 :: 60]), seed=seed)
+        for seed in range(5)
+    ]
+    results = {model.name: wvbench.evaluate(model) for model in models}
+    results["copy"] = wvbench.evaluate(models[4])
+    monkeypatch.setattr("wvbench.analysis.paired._CELLS_AT_ONCE", 60_000)
+    together = wvbench.compare(results)
+    assert {test.interval for test in together.tests_between("m4", "copy")} == {(0, 0)}
+    for pair in ("m0", "m3"), ("m0", "m4"), ("m2", "m3"):
+        alone = wvbench.compare({name: results[name] for name in pair}).all_tests()
+        assert len(alone) == 5
+        assert [test.interval for test in together.tests_between(*pair)] == [
+            pytest.approx(test.interval, abs=1e-6) for test in alone
+        ]
+
+
+def test_an_analogy_lead_is_resampled_on_the_shared_questions(damaged, good_vectors):
+    one, other = (
+        wvbench.evaluate(damaged("m", 1, without=set(good_vectors.words[seed::25]), seed=seed), "google")[
+            "google"
+        ].items
+        for seed in range(2)
+    )
+    shared = one.covered & other.covered
+    lead = (one.correct["3cosadd"].astype(int) - other.correct["3cosadd"]) * shared
+    leads, sizes = sum(one.resampled_sums(np.array([lead, shared]), Protocol()))
+    assert one.resampled_differences([(one, other)], Protocol())[0] == pytest.approx(leads / sizes)
+
+
 def test_the_analogy_bootstrap_weighs_a_question_by_its_two_pairs():
     pairs, right = 6, np.random.default_rng(0).random(30) < 0.5
     questions = np.array(list(itertools.permutations(range(pairs), 2))).T

@@ -55,3 +55,16 @@ def test_p_value_is_two_sided_normal():
     assert stats.p_value(-0.3, 0.1, 100) == pytest.approx(2 * scipy.stats.norm.sf(3))
     assert stats.p_value(0, 0, 12) == 1
     assert stats.p_value(0.1, 0, 12) == pytest.approx(scipy.stats.binomtest(12, 12).pvalue)
+
+
+@pytest.mark.parametrize("size", [40, 400])
+def test_influences_on_masks_are_those_of_the_kept_items(size):
+    random = np.random.default_rng(size)
+    x, y = random.integers(9, size=size).astype(float), random.normal(size=size)
+    masks = random.random((600, size)) < 0.8
+    masks[1] = x == 3  # no correlation here, which must not spoil the rows after it
+    found = stats.spearman_influence(x, y, masks.astype(np.float32))
+    assert np.isnan(found[1]).all()
+    for mask, row in zip(masks[::50], found[::50], strict=True):
+        assert row[mask] == pytest.approx(stats.spearman_influence(x[mask], y[mask]), abs=1e-6)
+        assert not row[~mask].any()

@@ -148,6 +148,20 @@ def test_resuming_gives_the_bytes_of_an_unbroken_run(corpus, quick, tmp_path, op
     assert len(list(tmp_path.iterdir())) == 4
 
 
+def test_vectors_that_cannot_be_saved_need_no_training_again(corpus, quick, tmp_path, monkeypatch):
+    def full_disk(*_):
+        raise WvbenchError("no space left")
+
+    whole, lines = train(corpus, **quick), []
+    with monkeypatch.context() as patch:
+        patch.setattr("wvbench.formats.save", full_disk)
+        with pytest.raises(WvbenchError, match="no space"):
+            train(corpus, tmp_path / "v.bin", **quick)
+    resumed = train(corpus, tmp_path / "v.bin", resume=True, report=lines.append, **quick)
+    assert lines[-1] == "resuming after epoch 2 of 2"
+    np.testing.assert_array_equal(resumed.matrix, whole.matrix)
+
+
 def test_a_resumed_run_keeps_the_defaults_and_cleaning_rules_that_it_began_with(
     topics, tmp_path, monkeypatch
 ):

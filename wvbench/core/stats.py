@@ -81,7 +81,8 @@ def pearson(x: Array, y: Array, counts: Array | None = None) -> Array:
     counts = np.ones(x.shape[-1]) if counts is None else counts
     total = counts.sum(axis=-1, keepdims=True).clip(min=1)
     x, y = (values - values[..., :1] for values in (x, y))  # so that a constant is exactly zero
-    return _correlation(*(values - np.vecdot(counts, values)[..., None] / total for values in (x, y)), counts)
+    x, y = (values - np.vecdot(counts, values)[..., None] / total for values in (x, y))
+    return _correlation(x, y, counts)
 
 
 def _correlation(x: Array, y: Array, counts: Array) -> Array:
@@ -149,8 +150,8 @@ class Ranking:
             return np.asarray(weights @ halves.astype(weights.dtype))
         ordered = weights.take(self.order, -1)
         # One sum through all the rows is quicker than one for each, and lets other threads run.
-        running = np.cumsum(ordered).reshape(ordered.shape)
-        running -= running[..., :1] - ordered[..., :1]
+        through = np.cumsum(ordered.astype(float, copy=False)).reshape(ordered.shape)
+        running = (through - (through[..., :1] - ordered[..., :1])).astype(weights.dtype, copy=False)
         if len(self.bounds) > len(self.order):  # there are no ties
             return np.asarray((running - ordered / 2).take(self.tie_group, -1))
         ends = running.take(self.bounds[1:] - 1, -1)

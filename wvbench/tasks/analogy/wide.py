@@ -16,7 +16,7 @@ from wvbench.tasks.candidates import Rows
 _QUESTIONS_AT_ONCE = 256
 _GROUP = 32
 _ROUNDING = 1e-5
-_HIGHEST = np.float32(2)  # of a shifted similarity
+_HIGHEST = np.array(2, np.float32)  # of a shifted similarity
 
 
 def is_wide(words: int, questions: int) -> bool:

@@ -56,7 +56,8 @@ class PairOutcomes(Outcomes):
         large = np.flatnonzero(sizes >= LINEAR_FROM)
         if len(large):  # ranking every resample anew for thousands of model pairs would take many minutes
             first, second = (
-                _influences([rivals[index][side] for index in large], shared[large]) for side in (0, 1)
+                _influences([rivals[index][side] for index in large.tolist()], shared[large])
+                for side in (0, 1)
             )
             leads[large] = stats.cluster_sums(first - second, rivals[0][0].clusters(), protocol)
         small = np.flatnonzero((sizes >= stats.MIN_PAIRS) & (sizes < LINEAR_FROM))
@@ -111,7 +112,7 @@ class PairOutcomes(Outcomes):
 
 
 def _influences(models: list[PairOutcomes], masks: Array) -> Array:
-    """Each model's influence on its row of `masks`. A model that comes many times is sorted once."""
+    """Each model's influence on its row of `masks`. A model that comes many times takes them together."""
     influences, step = np.empty(masks.shape, np.float32), max(1, _CACHED_NUMBERS // masks.shape[1])
     for places in equal_places(map(id, models)):
         for part in (places[start : start + step] for start in range(0, len(places), step)):
