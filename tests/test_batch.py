@@ -117,6 +117,15 @@ def test_workers_share_the_cores_and_survive_the_death_of_one():
     assert list(outcomes.values()) == [max(1, thread_count() // 2)] * 3
 
 
+def test_a_worker_that_has_grown_is_not_restarted():
+    def work(_):
+        sys.ballast = b"x" * 320_000_000
+        time.sleep(1.1)  # loky looks at a worker's memory once a second
+        return os.getpid()
+
+    assert len({pid for _, pid in Workers(2).run(work, range(3), "test")}) == 2
+
+
 def wait_for(condition):
     deadline = time.monotonic() + 120
     while not condition():

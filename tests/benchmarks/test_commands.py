@@ -28,7 +28,8 @@ def test_bats(race, inputs):
 
 def test_chinese(race, tmp_path):
     results = wvbench.evaluate({"一": [1.0]}, downloaded("zh")).suites.values()
-    words = [word for scores in results for word in scores.items.words] + [f"词{n}" for n in range(200_000)]
+    words = [word for scores in results for word in scores.items.words if " " not in word]
+    words += [f"词{number}" for number in range(200_000)]
     matrix = np.random.default_rng(0).standard_normal((len(words), 768), np.float32)
     save(wvbench.Vectors(words, matrix), path := tmp_path / "zh.bin")
     race("evaluate 200,000 x 768 random Chinese on zh", [*WVBENCH, "evaluate", path, "-s", "zh"], rounds=1)

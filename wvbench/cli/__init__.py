@@ -1,7 +1,5 @@
 """The `wvbench` command. Each module in `commands` is one subcommand, whose function is `run`."""
 
-import atexit
-import gc
 import pkgutil
 import sys
 import traceback
@@ -24,10 +22,10 @@ from wvbench.core.errors import (
     one_line_warning,
     printable,
 )
+from wvbench.core.garbage import collect_rarely
 from wvbench.core.signals import ending_cleanly
 
 BAD_INPUT, INTERNAL_ERROR = 2, 3
-_OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 
 def build_app(wanted: str | None = None) -> typer.Typer:
@@ -50,10 +48,8 @@ def build_app(wanted: str | None = None) -> typer.Typer:
 
 
 def main(arguments: list[str] | None = None) -> None:
-    if arguments is None:  # the process is ours
-        # Imports and vocabularies make many lasting objects, which are not worth searching for garbage.
-        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-        atexit.register(gc.freeze)
+    if arguments is None:  # and so the process is ours
+        collect_rarely()
     words = sys.argv[1:] if arguments is None else arguments
     command = next((word for word in words if not word.startswith("-")), None)
     with ending_cleanly(), safe_stderr(), warnings.catch_warnings(), printing_logs():

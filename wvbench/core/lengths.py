@@ -12,15 +12,17 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float32]
 
-_BLOCK = 64
-_WEIGHTS = np.linspace(1, 2, _BLOCK, dtype=np.float32)  # all differ, so that swapped rows show too
+_BLOCK = 256
+# All differ, so that swapped rows show too. The signs keep the sums, and so their rounding, small.
+_WEIGHTS = (np.linspace(1, 2, _BLOCK) * (-1) ** np.arange(_BLOCK)).astype(np.float32)
 _ROUNDING = 1e-4
 _FEWEST_NUMBERS = 2**20  # a smaller table is quick to measure
 
 
 class _Saved(NamedTuple):
+    shape: tuple[int, ...]
     scales: Floats
-    """One over each row's length, or 0 for a zero row."""
+    """One over each row's length, or 1 for a zero row."""
     zero_rows: NDArray[np.intp]
     checksums: Floats
     """Blocks x dimensions."""
@@ -30,14 +32,14 @@ class KeptLengths:
     def __init__(self) -> None:
         self._saved: _Saved | None = None
 
+    @np.errstate(all="ignore")
     def cosines(self, matrix: Floats, unit: Floats) -> Floats | None:
         """Each row's cosine to a unit vector, or -inf for a zero row. None if the table is not suited."""
         if matrix.size < _FEWEST_NUMBERS:
             return None
-        with np.errstate(all="ignore"):
-            products, saved = matrix @ unit, self._saved
-            if saved is None or not _holds(saved, matrix, products, unit):
-                saved = self._saved = _measured(matrix)
+        products, saved = matrix @ unit, self._saved
+        if saved is None or saved.shape != matrix.shape or not _holds(saved, products, unit):
+            saved = self._saved = _measured(matrix)
         if saved is None:
             return None
         products *= saved.scales
@@ -50,20 +52,14 @@ def _measured(matrix: Floats) -> _Saved | None:
     unusual = np.flatnonzero(~((lengths > 1e-15) & (lengths < 1e15)))
     if matrix[unusual].any():  # their squares do not fit in float32
         return None
-    scales = 1 / lengths
-    scales[unusual] = 0
-    return _Saved(scales, unusual, _block_sums(scales, matrix))
+    lengths[unusual] = 1
+    blocks = [slice(start, start + _BLOCK) for start in range(0, len(matrix), _BLOCK)]
+    checksums = [(_WEIGHTS[: len(lengths[block])] / lengths[block]) @ matrix[block] for block in blocks]
+    return _Saved(matrix.shape, 1 / lengths, unusual, np.array(checksums))
 
 
-def _holds(saved: _Saved, matrix: Floats, products: Floats, unit: Floats) -> bool:
-    if matrix.shape != (len(saved.scales), saved.checksums.shape[1]) or products[saved.zero_rows].any():
-        return False
-    sums = _block_sums(saved.scales, products[:, None])[:, 0]
-    return bool(np.abs(sums - saved.checksums @ unit).max() < _ROUNDING)
-
-
-def _block_sums(scales: Floats, rows: Floats) -> Floats:
-    whole = len(rows) - len(rows) % _BLOCK
-    weights = scales[:whole].reshape(-1, 1, _BLOCK) * _WEIGHTS
-    sums = (weights @ rows[:whole].reshape(-1, _BLOCK, rows.shape[1]))[:, 0]
-    return np.vstack([sums, (scales[whole:] * _WEIGHTS[: len(rows) - whole]) @ rows[whole:]])
+def _holds(saved: _Saved, products: Floats, unit: Floats) -> bool:
+    cosines = np.zeros((len(saved.checksums), _BLOCK), np.float32)
+    np.multiply(products, saved.scales, out=cosines.reshape(-1)[: len(products)])
+    gaps = np.vecdot(cosines, _WEIGHTS) - np.vecdot(saved.checksums, unit)
+    return bool(np.abs(gaps).max() < _ROUNDING and not products[saved.zero_rows].any())

@@ -17,6 +17,7 @@ from threadpoolctl import threadpool_limits
 
 from wvbench import __version__
 from wvbench.core.errors import WvbenchError, blaming_the_machine, needs_extra, one_line_warning
+from wvbench.core.garbage import collect_rarely
 from wvbench.core.progress import progress
 from wvbench.core.signals import ending_cleanly
 from wvbench.core.threads import thread_count
@@ -75,6 +76,7 @@ class _Process:
         from loky import ProcessPoolExecutor
 
         environment = dict.fromkeys(_THREAD_VARIABLES, str(threads))
+        environment["LOKY_MAX_MEMORY_LEAK_SIZE"] = "1e15"  # or loky takes torch for a leak, and restarts
         self._executor = ProcessPoolExecutor(1, initializer=_start_worker, env=environment)
         self._pid = self._latest = self._executor.submit(os.getpid)
 
@@ -124,6 +126,7 @@ def _stoppable(job: Callable[[], Outcome]) -> Outcome:
 def _start_worker() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # on Ctrl-C the parent ends its workers
     warnings.showwarning = one_line_warning
+    collect_rarely()
 
 
 def _on_cluster(jobs: Sequence[Callable[[], Any]], address: str) -> Finished:

@@ -26,6 +26,7 @@ GROUP = 32
 _FIRST_LOOKS = 6
 _SPLITS = (4, 4, 2, 2)  # how a block is cut along its leading directions, before the last one orders it
 _TABLE = 2**22  # numbers in one block's table
+_FEWEST_BLOCKS = 32  # so that the table stays small beside a small model
 _CACHE = 2**17  # numbers in a temporary that should stay in a core's cache
 
 
@@ -77,7 +78,7 @@ class Search:
         self._directions = _leading_directions(unit, len(_SPLITS) + 1)
         self._barred = Rows.of(excluded)
         cells = int(np.prod(_SPLITS))
-        groups = min(512, _TABLE // GROUP // len(queries), len(allowed) // GROUP + cells)
+        groups = min(512, _TABLE // GROUP // len(queries), len(allowed) // GROUP // _FEWEST_BLOCKS)
         self._groups = max(1, groups // cells) * cells
         self._starts = range(0, len(allowed), self._groups * GROUP)
         self._probe = np.random.default_rng(0).standard_normal(matrix.shape[1], dtype=np.float32)
