@@ -103,14 +103,17 @@ class Features:
             for array in (first.table, first.words, first.bounds, first.slots)
         )
         self._pooled = torch.from_numpy(np.array([draw.pooled() for draw in draws])).to(device)
+        self._spare = self._pooled.new_empty(0, self._pooled.shape[2])
 
     def frozen(self, items: Tensor) -> Tensor:
-        draws, size, _ = self._pooled.shape
+        """Each call overwrites the last one's result, since fresh memory for long vectors is slow to get."""
+        draws, size, dim = self._pooled.shape
         draw = torch.arange(len(items), device=items.device) % draws
-        bags = self._slots[items] + size * draw[:, None, None]
-        return (
-            self._pooled.flatten(0, 1).index_select(0, bags.flatten()).view(len(items), 1, items.shape[1], -1)
-        )
+        bags = (self._slots[items] + size * draw[:, None, None]).flatten()
+        if len(self._spare) < len(bags):
+            self._spare = self._pooled.new_empty(len(bags), dim)
+        found = torch.index_select(self._pooled.flatten(0, 1), 0, bags, out=self._spare[: len(bags)])
+        return found.view(len(items), 1, items.shape[1], -1)
 
     def tuned(self, items: Tensor, rows: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """The features under each classifier's own table; and the rows used, as numbers and as a leaf."""
