@@ -242,9 +242,7 @@ class _Leaders:
             part = slice(first, first + step)
             scores = self._method.score(*block.members(words[:, part], group[part]))
             reaching = np.flatnonzero(scores >= best[part, None])
-            hopeful = np.flatnonzero(
-                np.bincount(reaching // GROUP)
-            )  # far quicker than `any` along short rows
+            hopeful = np.flatnonzero(np.bincount(reaching // GROUP))  # quicker than `any` on short rows
             found.append((hopeful + first, scores.take(hopeful, axis=0)))
         if found:
             hopeful, scores = map(np.concatenate, zip(*found, strict=True))
