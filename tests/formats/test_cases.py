@@ -17,6 +17,15 @@ FOLDER = os.environ.get("WVBENCH_FORMAT_CASES")
 CASES = sorted(Path(FOLDER).glob("*/expected.json")) if FOLDER else []
 
 
+def load_or_skip(path):
+    try:
+        return wvbench.load(path)
+    except wvbench.WvbenchError as error:
+        if "run pip install" in str(error):  # the format needs an extra that is not installed
+            pytest.skip(str(error))
+        raise
+
+
 @pytest.mark.skipif(not FOLDER, reason="WVBENCH_FORMAT_CASES names no folder of cases")
 @pytest.mark.filterwarnings("ignore:.*line 1 declares")
 @pytest.mark.parametrize("case", CASES or [None], ids=lambda case: case and case.parent.name)
@@ -27,7 +36,7 @@ def test_case(case):
         with pytest.raises(wvbench.WvbenchError, match=path.name):
             wvbench.load(path)
         return
-    vectors = wvbench.load(path)
+    vectors = load_or_skip(path)
     assert (len(vectors), vectors.dim) == (expected["rows"], expected["dim"])
     assert all(word in vectors for word in expected.get("vectors", {}))
     for word, values in (expected.get("vectors", {}) | expected.get("oov", {})).items():

@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 from scipy.spatial.distance import pdist, squareform
-from sklearn.manifold import TSNE, _t_sne
 
 from wvbench.render.tsne import affinities, tsne
 
@@ -19,10 +18,13 @@ def divergence(wanted, points):
 
 @pytest.mark.parametrize("count", [30, 120])
 def test_it_fits_as_well_as_scikit_learns(count):
+    manifold = pytest.importorskip("sklearn.manifold")
     squared, perplexity = clustered(count, count), min(20, (count - 1) / 3)
-    wanted = _t_sne._joint_probabilities(squared, perplexity, verbose=0)
+    wanted = manifold._t_sne._joint_probabilities(squared, perplexity, verbose=0)
     assert squareform(affinities(squared, perplexity)) == pytest.approx(wanted, abs=1e-6)
-    oracle = TSNE(perplexity=perplexity, metric="precomputed", init="random", method="exact", random_state=0)
+    oracle = manifold.TSNE(
+        perplexity=perplexity, metric="precomputed", init="random", method="exact", random_state=0
+    )
     theirs = divergence(wanted, oracle.fit_transform(squared**0.5))
     assert divergence(wanted, tsne(squared, perplexity, seed=0)) < 1.05 * theirs
 
