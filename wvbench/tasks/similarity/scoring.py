@@ -1,5 +1,10 @@
 """Word similarity: how well cosines follow people's scores."""
 
+from collections import defaultdict
+from collections.abc import Iterable
+from itertools import chain, count
+from typing import TypeVar
+
 import numpy as np
 
 from wvbench.core import stats
@@ -14,6 +19,8 @@ from wvbench.tasks.similarity.reading import Pairs
 _CORRELATIONS = {"spearman": stats.spearman, "pearson": stats.pearson}
 _LINEAR_INTERVALS_FROM = 10_000  # pairs from which ranking each resample anew is slow, and changes nothing
 _PAIRS_AT_ONCE = 1024
+
+Value = TypeVar("Value")
 
 
 def score(data: Pairs, lookup: Lookup, keep_identical: bool) -> SuiteResult:
@@ -76,20 +83,25 @@ def cosines(vectors: Array, first: Array, second: Array) -> Array:
 
 
 def _outcomes(data: Pairs, lookup: Lookup, keep_identical: bool) -> PairOutcomes:
-    lowered = {word: lower(word) for word in {*data.first, *data.second}}
-    kept = [
-        (first, second, human)
-        for first, second, human in zip(data.first, data.second, data.scores, strict=True)
-        if keep_identical or lowered[first] != lowered[second]
-    ]
-    numbers: dict[str, int] = {}
-    pairs = [numbers.setdefault(word, len(numbers)) for item in kept for word in item[:2]]
-    first, second = np.array(pairs, np.intp).reshape(-1, 2).T
-    found = lookup.find(list(numbers))
+    words, pairs = _numbered(chain.from_iterable(zip(data.first, data.second, strict=True)))
+    pairs = pairs.reshape(-1, 2)
+    lowered = _numbered(map(lower, words))[1][pairs]
+    kept = keep_identical | (lowered[:, 0] != lowered[:, 1])
+    used, pairs = _numbered(pairs[kept].ravel().tolist())
+    words = [words[number] for number in used]
+    first, second = pairs.reshape(-1, 2).T
+    found = lookup.find(words)
     return PairOutcomes(
-        words=list(numbers),
+        words=words,
         sources=found.sources,
         pairs=np.array([first, second], np.int32),
-        human=np.array([item[2] for item in kept]),
+        human=np.array(data.scores)[kept],
         cosine=cosines(found.vectors, first, second),
     )
+
+
+def _numbered(values: Iterable[Value]) -> tuple[list[Value], Array]:
+    """The distinct values in the order of their first use, and each value's place among them."""
+    numbers: dict[Value, int] = defaultdict(count().__next__)
+    places = np.fromiter(map(numbers.__getitem__, values), np.intp)
+    return list(numbers), places
