@@ -15,19 +15,22 @@ from wvbench.core import nearest as search
     size=st.integers(1, 90),
     count=st.sampled_from([1, 3, 20, 200]),
     threads=st.sampled_from("123"),
+    is_discounted=st.booleans(),
 )
-def test_equals_a_full_sort_with_ties_zeros_and_exclusions(seed, size, count, threads):
+def test_equals_a_full_sort_with_ties_zeros_and_exclusions(seed, size, count, threads, is_discounted):
     """Rows along the axes make every cosine exact, and ties common."""
     random = np.random.default_rng(seed)
     matrix = (np.eye(6)[random.integers(6, size=size)] * random.integers(-2, 3, (size, 1))).astype(np.float32)
     queries = random.normal(size=(7, 6)).astype(np.float32)
     allowed, excluded = random.random(size) < 0.9, random.integers(size, size=(7, 2)).tolist()
+    factors = 0.5 ** random.integers(5 if is_discounted else 1, size=(7, 6))  # for each query and axis
+    discount = (lambda asked, rows: factors[asked] @ np.abs(rows).T) if is_discounted else None
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("OMP_NUM_THREADS", threads)
         patch.setattr(search, "_ROWS_AT_ONCE", 8)
         patch.setattr(search, "_QUERIES_AT_ONCE", 3)
-        found = search.nearest(matrix, queries, count, allowed, excluded)
-    for query, barred, rows in zip(queries, excluded, found.rows, strict=True):
+        found = search.nearest(matrix, queries, count, allowed, excluded, discount=discount)
+    for query, barred, rows in zip(queries * factors, excluded, found.rows, strict=True):
         usable = [row for row in range(size) if allowed[row] and matrix[row].any() and row not in barred]
         expected = sorted(usable, key=lambda row: -np.sign(matrix[row]) @ query)[:count]
         assert rows[rows >= 0].tolist() == expected

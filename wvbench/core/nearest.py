@@ -1,6 +1,7 @@
 """Exact nearest neighbours by cosine, for many queries at once and in bounded memory."""
 
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from itertools import chain
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ from wvbench.core.vectors import Matrix, unit_rows
 _QUERIES_AT_ONCE = 256
 _ROWS_AT_ONCE = 4096
 _SPARE = 6
+_LEAST_FACTOR = 1e-30  # zero would turn a barred row's -inf into NaN
 
 
 class Nearest(NamedTuple):
@@ -30,12 +32,15 @@ def nearest(
     allowed: Array | None = None,
     excluded: Sequence[Sequence[int]] = (),
     combine: Callable[..., Array] = lambda cosines: cosines,
+    discount: Callable[[Array, Matrix], Array] | None = None,
 ) -> Nearest:
     """The `count` rows of `matrix` that are closest to each query. A tie goes to the lowest row.
 
     `allowed` marks the candidates among the first rows; a zero row is never one. `excluded` lists, for each
     query, the rows that cannot answer it. For a score that is made of several cosines, as 3CosMul is,
     `queries` is terms x queries x dimensions, and `combine` takes the cosines of each term.
+    `discount` takes the numbers of some queries and some unit rows, and gives a factor from 0 to 1
+    for each of their scores, as LRCos needs.
     """
     is_candidate = np.ones(len(matrix), bool) if allowed is None else allowed
     terms = [unit_rows(term) for term in (queries if queries.ndim == 3 else [queries])]
@@ -56,6 +61,10 @@ def nearest(
                 scores = combine(*(block.cosines(term[batch]) for term in terms))
                 inside = (row >= start) & (row < stop)
                 scores[:, unusable] = scores[query[inside], row[inside] - start] = -np.inf
+                if discount:
+                    hopeful = shortlist.within_reach(scores)
+                    factors = discount(hopeful + batch.start, block.unit_rows)
+                    scores[hopeful] *= factors.clip(min=_LEAST_FACTOR, out=factors)
                 shortlist.offer(scores, start)
             advance()
         return shortlists
@@ -131,6 +140,10 @@ class _Block:
             self._rows, self._lengths = unit_rows(rows), None
             self.is_zero = np.vecdot(self._rows, self._rows) == 0
 
+    @cached_property
+    def unit_rows(self) -> Matrix:
+        return self._rows if self._lengths is None else self._rows / self._lengths[:, None]
+
     def cosines(self, unit_queries: Matrix) -> Matrix:
         products = unit_queries @ self._rows.T
         if self._lengths is not None:
@@ -146,6 +159,10 @@ class _Shortlist:
         self.hits: list[tuple[Array, Array, Array]] = []
         """Query, row and score."""
         self._to_beat = np.full(queries, -np.inf, np.float32)
+
+    def within_reach(self, scores: Array) -> Array:
+        """The queries that these scores could still gain for, once they are discounted toward zero."""
+        return np.flatnonzero(np.maximum(scores.max(axis=1), 0) > self._to_beat)
 
     def offer(self, scores: Array, first_row: int) -> None:
         """Blocks must come in the order of their rows, since a later one has to do better than tie."""

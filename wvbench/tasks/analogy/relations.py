@@ -1,18 +1,19 @@
 """3CosAvg and LRCos, which answer each pair of a relation from all its other pairs."""
 
 from collections.abc import Collection
+from functools import partial
 from itertools import chain
 
 import numpy as np
 
 from wvbench.core import stats
 from wvbench.core.lookup import Lookup
+from wvbench.core.nearest import nearest
 from wvbench.core.stats import Array
 from wvbench.core.threads import map_in_threads
-from wvbench.core.vectors import Matrix, unit_rows
+from wvbench.core.vectors import Matrix
 from wvbench.tasks.analogy.answering import AnalogyOptions, excluded_rows
 from wvbench.tasks.analogy.reading import Analogies
-from wvbench.tasks.candidates import Rows, candidate_blocks, for_each_query
 from wvbench.tasks.scores import SuiteResult
 
 RELATION_METHODS = ("3cosavg", "lrcos")
@@ -91,7 +92,12 @@ def held_out_classifiers(sources: Matrix, answers: Matrix) -> Array:
 
 
 def _sigmoid(values: Array) -> Array:
-    return np.asarray((1 + np.tanh(values / 2)) / 2)
+    """In place, since new arrays of a search's size cost more than the arithmetic."""
+    values /= 2
+    np.tanh(values, out=values)
+    values += 1
+    values /= 2
+    return values
 
 
 def _right_rows(data: Analogies, pool: Lookup, options: AnalogyOptions) -> list[Collection[int]]:
@@ -102,29 +108,16 @@ def _right_rows(data: Analogies, pool: Lookup, options: AnalogyOptions) -> list[
 
 def _best_rows(pool: Lookup, queries: Matrix, excluded: list[list[int]], classifiers: Matrix | None) -> Array:
     """For each query, the row with the highest cosine, times its classifier's probability if it has one."""
-    unit = unit_rows(queries)
+    discount = None if classifiers is None else partial(_probabilities, classifiers)
+    return nearest(pool.vectors.matrix, queries, 1, pool.is_word, excluded, discount=discount).rows[:, 0]
 
-    def search(batch: slice) -> Array:
-        asked = unit[batch]
-        barred_query, barred_row = Rows.of(excluded[batch])
-        best, best_row = np.full(len(asked), -np.inf, np.float32), np.full(len(asked), -1)
-        for rows, block in candidate_blocks(pool):
-            scores = asked @ block.T
-            inside = np.isin(barred_row, rows)
-            scores[barred_query[inside], np.searchsorted(rows, barred_row[inside])] = -np.inf
-            # A probability only lowers a positive cosine, so most queries can pass most blocks by.
-            hopeful = np.flatnonzero(np.maximum(scores.max(axis=1), 0) > best)
-            scores = scores[hopeful]
-            if classifiers is not None:
-                weights = classifiers[batch][hopeful]
-                scores *= _sigmoid(weights[:, :-1] @ block.T + weights[:, -1:]).clip(min=1e-30)
-            top = scores.argmax(axis=1)
-            top_scores = scores[np.arange(len(top)), top]
-            better = top_scores > best[hopeful]
-            best[hopeful[better]], best_row[hopeful[better]] = top_scores[better], rows[top[better]]
-        return best_row
 
-    return for_each_query("Answering from whole relations", search, len(unit))
+def _probabilities(classifiers: Matrix, queries: Array, unit_rows: Matrix) -> Array:
+    """For each of these queries, how likely its classifier finds each row to be an answer."""
+    weights = classifiers[queries]
+    logits = weights[:, :-1] @ unit_rows.T
+    logits += weights[:, -1:]
+    return _sigmoid(logits)
 
 
 def _record(
