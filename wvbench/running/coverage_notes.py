@@ -1,16 +1,14 @@
 """What a score's coverage means, and what would raise it."""
 
-import dataclasses
 import re
 from collections.abc import Collection, Iterator
 from itertools import compress
-from typing import Any
 
 from wvbench.catalog.suite import option
-from wvbench.core.choices import flag
 from wvbench.core.encoders import Encoder
 from wvbench.core.lookup import Lookup, Origin, phrase_words
-from wvbench.core.spelling import JOINERS, UNSPACED, key_options
+from wvbench.core.spelling import UNSPACED
+from wvbench.running.coverage_fixes import as_flags, described, fixed, possible_fixes
 from wvbench.tasks.scores import RELIABLE_COVERAGE, SuiteResult
 
 POOR_COVERAGE = 0.5
@@ -48,34 +46,18 @@ def _causes(missing: list[str], lookup: Lookup) -> Iterator[str]:
             yield "most missing terms have several words: pass --phrases mean to average them"
         return
     least = _LEAST_GAIN * len(missing)
-    for cause, alternatives in _fixes(missing, lookup):
-        for changes in alternatives:
-            fixed = Lookup(lookup.vectors, dataclasses.replace(lookup.protocol, **changes))
-            if (is_found := fixed.find(missing).covered).sum() >= least:
-                flags = " ".join(flag(field, value) for field, value in changes.items())
-                yield f"{cause}: pass {flags}"
-                lookup, missing = fixed, list(compress(missing, ~is_found))
+    fixes = possible_fixes(lookup, missing, least)
+    for cause, changes in fixes.items():
+        # Phrases behind a prefix or a tag may be found only when their joiner is changed too.
+        alternatives = [changes, changes | fixes.get("joiner", {})] if cause == "keys" else [changes]
+        for tried in alternatives:
+            better = fixed(lookup, tried)
+            if (is_found := better.find(missing).covered).sum() >= least:
+                yield f"{described(cause, tried)}: pass {as_flags(tried)}"
+                lookup, missing = better, list(compress(missing, ~is_found))
                 break
     if _is_unsegmented(missing, lookup):
         yield f"the text is not cut into words: segment it, or for Chinese pass {option('tokenize=jieba')}"
-
-
-def _fixes(missing: list[str], lookup: Lookup) -> Iterator[tuple[str, list[dict[str, Any]]]]:
-    """Each cause that is possible here, with the changes to the protocol that might fix it."""
-    if lookup.size < len(lookup.vectors):
-        yield "words lie past the row limit", [{"row_limit": 0}]
-    if lookup.protocol.case == "exact":
-        yield "words are stored in another case", [{"case": "exact-first"}]
-    phrases = list(filter(phrase_words, missing))
-    spellings = ["_".join(phrase_words(phrase)) for phrase in phrases]
-    if changes := key_options(lookup.keys, missing) or (spellings and key_options(lookup.keys, spellings)):
-        joined = [changes | {"joiner": "_"}] * bool(spellings)
-        yield "the keys carry a prefix or a tag", [changes, *joined]
-    if len(phrases) >= _LEAST_GAIN * len(missing):
-        yield "phrases are stored with another joiner", [{"joiner": joiner} for joiner in JOINERS]
-        yield "terms of several words have no vector, but their words do", [{"phrases": "mean"}]
-    if lookup.vectors.composer and lookup.protocol.unseen == "uncovered":
-        yield "the model can compose the missing words", [{"unseen": "compose"}]
 
 
 def _is_unsegmented(missing: list[str], lookup: Lookup) -> bool:

@@ -1,22 +1,16 @@
 """Which words are missing, why, and what each change of protocol would bring."""
 
-from collections import ChainMap, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from wvbench.analysis.diagnosis.records import Cause, Fix, MissingWord
-from wvbench.core.choices import flag
-from wvbench.core.lookup import Lookup, Origin, key_options, phrase_words
-from wvbench.core.spelling import JOINERS
+from wvbench.core.lookup import Lookup, Origin
+from wvbench.running.coverage_fixes import Changes, FixableCause, as_flags, fixed, possible_fixes
 from wvbench.running.evaluation import lookup_for
 from wvbench.tasks.loading import LoadedSuite
 from wvbench.tasks.needs import Available, Needs
-
-_KEYS_SAMPLED = 40_000
-_WORDS_PER_STRIDE = 100  # so that a sample of the keys still meets about this many of the words
 
 
 class Gaps:
@@ -62,23 +56,11 @@ class Gaps:
             for name, needs in self.needs.items()
         }
 
-    def _candidates(self) -> Iterator[tuple[list[Cause], dict[str, Any]]]:
+    def _candidates(self) -> Iterator[tuple[list[FixableCause], Changes]]:
         """Each change that may help, and then all of them at once."""
         if not self._words:
             return
-        lookup, protocol, vectors = self._lookup, self._lookup.protocol, self._lookup.vectors
-        stride = max(1, min(len(lookup.keys) // _KEYS_SAMPLED, len(self._words) // _WORDS_PER_STRIDE))
-        singles: dict[Cause, dict[str, Any]] = {"keys": key_options(lookup.keys[::stride], self._words)}
-        if lookup.size < len(vectors):
-            singles["row-limit"] = {"row_limit": None}
-        if protocol.case == "exact":
-            singles["case"] = {"case": "exact-first"}
-        if vectors.composer and protocol.unseen == "uncovered":
-            singles["uncomposed"] = {"unseen": "compose"}
-        singles["joiner"] = self._best_joiner(dict(ChainMap(*singles.values())))
-        if not protocol.phrases and any(map(phrase_words, self._words)):
-            singles["phrases"] = {"phrases": "mean"}
-        singles = {cause: changes for cause, changes in singles.items() if changes}
+        singles = possible_fixes(self._lookup, self._words)
         yield from (([cause], changes) for cause, changes in singles.items())
         if len(singles) > 1:
             yield (
@@ -86,23 +68,9 @@ class Gaps:
                 {field: value for changes in singles.values() for field, value in changes.items()},
             )
 
-    def _best_joiner(self, other_changes: dict[str, Any]) -> dict[str, Any]:
-        phrases = [word for word in self._words if " " in word or "_" in word]
-        if not phrases:
-            return {}
-        stored = {
-            joiner: (self._fixed(other_changes | {"joiner": joiner}).find(phrases).rows >= 0).sum()
-            for joiner in (self._lookup.protocol.joiner, *JOINERS)
-        }
-        best = max(stored, key=stored.__getitem__)
-        return {} if best == self._lookup.protocol.joiner else {"joiner": best}
-
-    def _fixed(self, changes: dict[str, Any]) -> Lookup:
-        return Lookup(self._lookup.vectors, replace(self._lookup.protocol, **changes))
-
-    def _try(self, causes: list[Cause], changes: dict[str, Any]) -> Fix | None:
+    def _try(self, causes: list[FixableCause], changes: Changes) -> Fix | None:
         """The fix, if it finds a word that no earlier one does."""
-        lookup = self._fixed(changes)
+        lookup = fixed(self._lookup, changes)
         found = lookup.find(self._words)
         helps = found.covered if changes.keys() & {"unseen", "phrases"} else found.sources == Origin.STORED
         gained = [
@@ -117,7 +85,7 @@ class Gaps:
         return Fix(
             causes=causes,
             changes=changes,
-            flags=" ".join(flag(field, 0 if value is None else value) for field, value in changes.items()),
+            flags=as_flags(changes),
             coverage={
                 name: self.needs[name].coverage(words) for name, words in self._available(lookup).items()
             },

@@ -9,6 +9,7 @@ from wvbench.analysis.diagnosis.languages import are_ids, main_script, suites_to
 from wvbench.analysis.diagnosis.quality import far_below_reference, quality_findings
 from wvbench.analysis.diagnosis.records import Cause, Finding, Fix, Health, Measurements
 from wvbench.render.figures import share
+from wvbench.running.coverage_fixes import described
 from wvbench.tasks.context.suite import HELDOUT
 from wvbench.tasks.scores import COVERAGE_GAP, RELIABLE_COVERAGE
 
@@ -18,14 +19,6 @@ _ZERO_ROWS = 0.02
 _SUITES_NAMED = 5
 _LEAST_REPAIR = 0.1
 _EXPLAIN_LOW_SCORES = ("shift", "chance", "offset", "component", "repeated", "composed", "weak")
-_FIX_TITLES: dict[Cause, str] = {
-    "keys": "The keys carry {decoration}, so plain words are not found",
-    "row-limit": "Words that the table has lie beyond the row limit",
-    "case": "Words are stored in another case",
-    "joiner": "Phrases are stored with another joiner",
-    "phrases": "Terms of several words have no vector, but their words do",
-    "uncomposed": "Words that the model could compose are left uncovered",
-}
 
 
 def findings_of(diagnosis: Measurements, gaps: Gaps) -> list[Finding]:
@@ -82,17 +75,14 @@ def _fixable(fix: Fix, coverage: Mapping[str, float]) -> Iterator[Finding]:
     gains = {name: fix.coverage[name] - now for name, now in coverage.items()}
     if not (helped := _largest(gains)):
         return
-    forms = {"strip_prefix": "the prefix {}", "strip_tag": "a part-of-speech tag after {}"}
-    decoration = " and ".join(
-        form.format(fix.changes[field]) for field, form in forms.items() if field in fix.changes
-    )
+    causes = [described(cause, fix.changes) for cause in fix.causes]
     word, key = fix.example
     changes = ", ".join(
         f"{name} from {share(coverage[name])} to {share(fix.coverage[name])}" for name in helped
     )
     yield Finding(
         kind=fix.causes[0],
-        title=". ".join(_FIX_TITLES[cause].format(decoration=decoration) for cause in fix.causes),
+        title=". ".join(cause[0].upper() + cause[1:] for cause in causes),
         evidence=(f"{word!r} is stored as {key!r}. " if word != key else f"{word!r} is one of them. ")
         + f"The fix takes the coverage of {changes}.",
         remedy=f"Pass {fix.flags}",

@@ -6,7 +6,6 @@ from statistics import mean
 from wvbench.analysis.diagnosis.records import Finding, Health, Measurements
 from wvbench.results import Result
 from wvbench.results.references import reference_scores
-from wvbench.tasks.context.outcomes import ContextOutcomes
 from wvbench.tasks.context.suite import HELDOUT
 
 _NEAR_CHANCE = 0.55
@@ -50,7 +49,7 @@ def _scrambled_variants(health: Health) -> Iterator[Finding]:
 
 def _heldout_at_chance(result: Result) -> Iterator[Finding]:
     scores = result.suites.get(HELDOUT)
-    if scores is None or not isinstance(scores.items, ContextOutcomes) or scores.covered < _FEWEST_HELD_OUT:
+    if scores is None or scores.items is None or scores.covered < _FEWEST_HELD_OUT:
         return
     if (auc := scores.items.score(scores.items.covered)) >= _NEAR_CHANCE:
         return

@@ -6,9 +6,10 @@ from pydantic import ConfigDict, Field
 
 from wvbench.render.blocks import Table
 from wvbench.results import Result
+from wvbench.running.coverage_fixes import FixableCause
 from wvbench.tasks.scores import Record
 
-Cause = Literal["absent", "zero", "keys", "row-limit", "case", "joiner", "phrases", "uncomposed", "several"]
+Cause = FixableCause | Literal["absent", "zero", "several"]
 
 
 class Finding(Record):
@@ -32,7 +33,7 @@ class MissingWord(Record):
 class Fix(Record):
     """A change of protocol that finds missing words."""
 
-    causes: list[Cause]
+    causes: list[FixableCause]
     changes: dict[str, Any]
     flags: str
     coverage: dict[str, float]
