@@ -2,14 +2,15 @@ import numpy as np
 import pytest
 
 import wvbench
+from wvbench.core.vectors import Composer
 
 NAMES = ["oslo", "lima", "rome", "kyiv", "bern"]
 
 
-def notes(keys, terms, tmp_path, **fields):
+def notes(keys, terms, tmp_path, composer=None, **fields):
     rows = [f"{terms[row]}\t{terms[row - 1]}\t{row}.5\n" for row in range(len(terms))]
     (tmp_path / "pairs.tsv").write_text("".join(rows), encoding="utf-8")
-    vectors = wvbench.Vectors(keys, np.random.default_rng(0).normal(size=(len(keys), 4)))
+    vectors = wvbench.Vectors(keys, np.random.default_rng(0).normal(size=(len(keys), 4)), composer=composer)
     return " | ".join(
         wvbench.evaluate(vectors, tmp_path / "pairs.tsv", wvbench.Protocol(**fields))["pairs"].notes
     )
@@ -51,3 +52,13 @@ def test_unsegmented_text(keys, is_named, tmp_path):
         wvbench.Vectors(keys, np.eye(2)), tmp_path / "reviews.csv", wvbench.Protocol(seeds=1)
     )
     assert any("tokenize=jieba" in note for note in result["reviews"].notes) == is_named
+
+
+def test_stored_phrases_are_named_before_composing_would_hide_them(tmp_path):
+    class ComposesAnything(Composer):
+        def compose(self, words):
+            return np.ones((len(words), 4), np.float32)
+
+    keys, terms = [f"old_{name}" for name in NAMES], [f"old {name}" for name in NAMES]
+    said = notes(keys, terms, tmp_path, composer=ComposesAnything(), unseen="uncovered")
+    assert said.endswith("pass --joiner _")

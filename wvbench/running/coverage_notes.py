@@ -47,9 +47,11 @@ def _causes(missing: list[str], lookup: Lookup) -> Iterator[str]:
         return
     least = _LEAST_GAIN * len(missing)
     fixes = possible_fixes(lookup, missing, least)
-    for cause, changes in fixes.items():
-        # Phrases behind a prefix or a tag may be found only when their joiner is changed too.
-        alternatives = [changes, changes | fixes.get("joiner", {})] if cause == "keys" else [changes]
+    # Composing finds any word, so it comes last, or it would hide the other causes.
+    for cause in sorted(fixes, key=lambda cause: cause == "uncomposed"):
+        alternatives = [fixes[cause]]
+        if cause == "keys" and "joiner" in fixes:  # phrases behind a prefix or a tag may need both
+            alternatives.append(fixes["keys"] | fixes["joiner"])
         for tried in alternatives:
             better = fixed(lookup, tried)
             if (is_found := better.find(missing).covered).sum() >= least:
