@@ -25,6 +25,19 @@ class Nearest(NamedTuple):
     scores: Array
 
 
+class Rows(NamedTuple):
+    """Lists of rows, end to end."""
+
+    owner: Array
+    """The number of the list that each row is in."""
+    row: Array
+
+    @classmethod
+    def of(cls, lists: Sequence[Sequence[int]]) -> "Rows":
+        owner = np.repeat(np.arange(len(lists)), [len(rows) for rows in lists])
+        return cls(owner, np.fromiter(chain.from_iterable(lists), np.intp))
+
+
 def nearest(
     matrix: Matrix,
     queries: Matrix,
@@ -49,7 +62,7 @@ def nearest(
     starts = range(0, len(is_candidate), _ROWS_AT_ONCE)
     if not batches or not count:
         return Nearest(np.full((len(terms[0]), count), -1), np.zeros((len(terms[0]), count), np.float32))
-    barred = [_as_pairs(excluded[batch]) for batch in batches]
+    barred = [Rows.of(excluded[batch]) for batch in batches]
 
     def scan(own_starts: range) -> list[_Shortlist]:
         shortlists = [_Shortlist(len(terms[0][batch]), count) for batch in batches]
@@ -119,11 +132,6 @@ def as_words(best: Nearest, lookup: Lookup) -> list[list[tuple[str, float]]]:
         [(lookup.word(row), score) for row, score in zip(rows, scores, strict=True) if row >= 0]
         for rows, scores in zip(best.rows.tolist(), best.scores.tolist(), strict=True)
     ]
-
-
-def _as_pairs(excluded: Sequence[Sequence[int]]) -> tuple[Array, Array]:
-    queries = np.repeat(np.arange(len(excluded)), [len(rows) for rows in excluded])
-    return queries, np.fromiter(chain.from_iterable(excluded), np.intp)
 
 
 class _Block:

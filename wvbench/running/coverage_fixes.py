@@ -1,7 +1,6 @@
 """The changes of protocol that may find missing words, which both a score's notes and a diagnosis try."""
 
-from collections import ChainMap
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Literal
 
@@ -40,10 +39,14 @@ def possible_fixes(
     if lookup.vectors.composer and protocol.unseen == "uncovered":
         fixes["uncomposed"] = {"unseen": "compose"}
     if len(phrases) >= least_phrases:
-        fixes["joiner"] = _best_joiner(lookup, phrases, dict(ChainMap(*fixes.values())))
+        fixes["joiner"] = _best_joiner(lookup, phrases, combined(fixes.values()))
         if not protocol.phrases:
             fixes["phrases"] = {"phrases": "mean"}
     return {cause: changes for cause, changes in fixes.items() if changes}
+
+
+def combined(fixes: Iterable[Changes]) -> Changes:
+    return {field: value for changes in fixes for field, value in changes.items()}
 
 
 def fixed(lookup: Lookup, changes: Changes) -> Lookup:

@@ -1,8 +1,6 @@
 """What a search may return: the model's vocabulary, or a suite's list of candidates."""
 
-from collections.abc import Callable, Iterator, Sequence
-from itertools import chain
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -18,19 +16,6 @@ from wvbench.io.files import read_text
 NO_WORD_LIST = f"the model has no word list to search for answers; give one with {option('candidates=FILE')}"
 _QUERIES_AT_ONCE = 1024
 _ROWS_AT_ONCE = 1024
-
-
-class Rows(NamedTuple):
-    """Lists of rows, end to end."""
-
-    owner: Array
-    """The number of the list that each row is in."""
-    row: Array
-
-    @classmethod
-    def of(cls, lists: Sequence[Sequence[int]]) -> "Rows":
-        owner = np.repeat(np.arange(len(lists)), [len(rows) for rows in lists])
-        return cls(owner, np.fromiter(chain.from_iterable(lists), np.intp))
 
 
 def read_candidates(suite: Suite) -> list[str]:

@@ -1,8 +1,9 @@
 """The words that each item needs. A suite's coverage follows from these and from the lookup."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
+from itertools import count
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -16,8 +17,8 @@ Entry = TypeVar("Entry", bound=Hashable)
 
 def numbered(entries: Iterable[Entry]) -> tuple[list[Entry], Array]:
     """The distinct entries as they first appear, and the number of each entry among them."""
-    numbers: dict[Entry, int] = {}
-    coded = np.array([numbers.setdefault(entry, len(numbers)) for entry in entries], np.intp)
+    numbers: dict[Entry, int] = defaultdict(count().__next__)
+    coded = np.fromiter(map(numbers.__getitem__, entries), np.intp)
     return list(numbers), coded
 
 

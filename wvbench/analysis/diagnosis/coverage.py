@@ -7,7 +7,7 @@ import numpy as np
 
 from wvbench.analysis.diagnosis.records import Cause, Fix, MissingWord
 from wvbench.core.lookup import Lookup, Origin
-from wvbench.running.coverage_fixes import Changes, FixableCause, as_flags, fixed, possible_fixes
+from wvbench.running.coverage_fixes import Changes, FixableCause, as_flags, combined, fixed, possible_fixes
 from wvbench.running.evaluation import lookup_for
 from wvbench.tasks.loading import LoadedSuite
 from wvbench.tasks.needs import Available, Needs
@@ -63,10 +63,7 @@ class Gaps:
         singles = possible_fixes(self._lookup, self._words)
         yield from (([cause], changes) for cause, changes in singles.items())
         if len(singles) > 1:
-            yield (
-                list(singles),
-                {field: value for changes in singles.values() for field, value in changes.items()},
-            )
+            yield list(singles), combined(singles.values())
 
     def _try(self, causes: list[FixableCause], changes: Changes) -> Fix | None:
         """The fix, if it finds a word that no earlier one does."""

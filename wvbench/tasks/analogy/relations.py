@@ -92,12 +92,7 @@ def held_out_classifiers(sources: Matrix, answers: Matrix) -> Array:
 
 
 def _sigmoid(values: Array) -> Array:
-    """In place, since new arrays of a search's size cost more than the arithmetic."""
-    values /= 2
-    np.tanh(values, out=values)
-    values += 1
-    values /= 2
-    return values
+    return np.asarray((1 + np.tanh(values / 2)) / 2)
 
 
 def _right_rows(data: Analogies, pool: Lookup, options: AnalogyOptions) -> list[Collection[int]]:
@@ -115,9 +110,7 @@ def _best_rows(pool: Lookup, queries: Matrix, excluded: list[list[int]], classif
 def _probabilities(classifiers: Matrix, queries: Array, unit_rows: Matrix) -> Array:
     """For each of these queries, how likely its classifier finds each row to be an answer."""
     weights = classifiers[queries]
-    logits = weights[:, :-1] @ unit_rows.T
-    logits += weights[:, -1:]
-    return _sigmoid(logits)
+    return _sigmoid(weights[:, :-1] @ unit_rows.T + weights[:, -1:])
 
 
 def _record(

@@ -12,13 +12,13 @@ from functools import cached_property
 
 import numpy as np
 
+from wvbench.core.nearest import Rows
 from wvbench.core.progress import progress
 from wvbench.core.stats import Array
 from wvbench.core.threads import map_in_threads, thread_count
 from wvbench.core.vectors import Matrix, unit_rows
 from wvbench.tasks.analogy.methods import Method, methods
 from wvbench.tasks.analogy.wide import WideLeaders, is_wide
-from wvbench.tasks.candidates import Rows
 
 __all__ = ["Search", "methods"]
 

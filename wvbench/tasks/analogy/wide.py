@@ -8,10 +8,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from wvbench.core.nearest import Rows
 from wvbench.core.stats import Array
 from wvbench.core.vectors import Matrix
 from wvbench.tasks.analogy.methods import Method
-from wvbench.tasks.candidates import Rows
 
 _QUESTIONS_AT_ONCE = 256
 _GROUP = 32

@@ -11,7 +11,7 @@ import numpy as np
 from wvbench.core.errors import WvbenchError
 from wvbench.core.stats import Array
 from wvbench.io.corpus import CorpusText
-from wvbench.tasks.needs import NO_WORD
+from wvbench.tasks.needs import NO_WORD, numbered
 
 WINDOW = 5
 MOST_ITEMS = 40_000
@@ -117,7 +117,6 @@ def _context(positions: Array, ids: Array, line_of: Array, words: list[str]) -> 
     around = positions[:, None] + np.r_[-WINDOW:0, 1 : WINDOW + 1] + WINDOW
     context = np.pad(ids, WINDOW)[around]
     on_line = np.pad(line_of, WINDOW, constant_values=-1)[around] == line_of[positions, None]
-    spellings: dict[str, int] = {}
-    spelling = np.array([spellings.setdefault(word.casefold(), len(spellings)) for word in words])
+    _, spelling = numbered(map(str.casefold, words))
     is_other = spelling[context] != spelling[ids[positions], None]
     return np.where(on_line & is_other, context, NO_WORD)

@@ -3,11 +3,11 @@
 import numpy as np
 
 from wvbench.core.lookup import Lookup
-from wvbench.core.nearest import nearest
+from wvbench.core.nearest import Rows, nearest
 from wvbench.core.progress import progress
 from wvbench.core.stats import Array
 from wvbench.core.vectors import Matrix, unit_rows
-from wvbench.tasks.candidates import Rows, candidate_blocks, for_each_query
+from wvbench.tasks.candidates import candidate_blocks, for_each_query
 
 DEPTH = 100
 _QUERIES_AT_ONCE = 4096  # each holds a shortlist while it is searched for

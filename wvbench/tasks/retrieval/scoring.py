@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 
 from wvbench.core.lookup import Lookup, Origin
+from wvbench.core.nearest import Rows
 from wvbench.core.stats import Array
-from wvbench.tasks.candidates import Rows, searched
+from wvbench.tasks.candidates import searched
 from wvbench.tasks.dependence import clusters_by_shared_text
 from wvbench.tasks.means import MeanOutcomes
 from wvbench.tasks.needs import Needs

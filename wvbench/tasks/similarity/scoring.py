@@ -1,9 +1,6 @@
 """Word similarity: how well cosines follow people's scores."""
 
-from collections import defaultdict
-from collections.abc import Iterable
-from itertools import chain, count
-from typing import TypeVar
+from itertools import chain
 
 import numpy as np
 
@@ -12,6 +9,7 @@ from wvbench.core.lookup import Lookup, Origin
 from wvbench.core.protocol import Protocol
 from wvbench.core.spelling import lower
 from wvbench.core.stats import Array
+from wvbench.tasks.needs import numbered
 from wvbench.tasks.scores import SuiteResult
 from wvbench.tasks.similarity.outcomes import PairOutcomes
 from wvbench.tasks.similarity.reading import Pairs
@@ -19,8 +17,6 @@ from wvbench.tasks.similarity.reading import Pairs
 _CORRELATIONS = {"spearman": stats.spearman, "pearson": stats.pearson}
 _LINEAR_INTERVALS_FROM = 10_000  # pairs from which ranking each resample anew is slow, and changes nothing
 _PAIRS_AT_ONCE = 1024
-
-Value = TypeVar("Value")
 
 
 def score(data: Pairs, lookup: Lookup, keep_identical: bool) -> SuiteResult:
@@ -83,11 +79,11 @@ def cosines(vectors: Array, first: Array, second: Array) -> Array:
 
 
 def _outcomes(data: Pairs, lookup: Lookup, keep_identical: bool) -> PairOutcomes:
-    words, pairs = _numbered(chain.from_iterable(zip(data.first, data.second, strict=True)))
+    words, pairs = numbered(chain.from_iterable(zip(data.first, data.second, strict=True)))
     pairs = pairs.reshape(-1, 2)
-    lowered = _numbered(map(lower, words))[1][pairs]
+    lowered = numbered(map(lower, words))[1][pairs]
     kept = keep_identical | (lowered[:, 0] != lowered[:, 1])
-    used, pairs = _numbered(pairs[kept].ravel().tolist())
+    used, pairs = numbered(pairs[kept].ravel().tolist())
     words = [words[number] for number in used]
     first, second = pairs.reshape(-1, 2).T
     found = lookup.find(words)
@@ -98,10 +94,3 @@ def _outcomes(data: Pairs, lookup: Lookup, keep_identical: bool) -> PairOutcomes
         human=np.array(data.scores)[kept],
         cosine=cosines(found.vectors, first, second),
     )
-
-
-def _numbered(values: Iterable[Value]) -> tuple[list[Value], Array]:
-    """The distinct values in the order of their first use, and each value's place among them."""
-    numbers: dict[Value, int] = defaultdict(count().__next__)
-    places = np.fromiter(map(numbers.__getitem__, values), np.intp)
-    return list(numbers), places
